@@ -1,0 +1,3 @@
+from sesgo.cli import main
+
+main()
