@@ -1,0 +1,111 @@
+"""One scan: inputs in, one result a post out."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sesgo.errors import InputError, SesgoError
+from sesgo.records import Post, Prediction
+from sesgo.scanning.paths import STDIO, list_inputs
+from sesgo.scanning.progress import show_progress
+from sesgo.scanning.summary import Summary
+from sesgo.tables import json_line, read_posts
+from sesgo.tables.columns import MissingColumnError
+
+if TYPE_CHECKING:
+    from sesgo.runtime import Detector
+
+
+class Scan:
+    """Files, folders or `-`, to be judged into `output` or, without one, to JSON Lines on standard output.
+
+    The paths are checked at once, before any model is loaded.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Path],
+        output: Path | None = None,
+        *,
+        text_column: str | None = None,
+        id_column: str | None = None,
+        explain: bool = False,
+    ) -> None:
+        self._output = None if output in (None, STDIO) else output
+        self._files, passed_over = list_inputs(inputs, self._output)
+        self._text_column, self._id_column, self._explain = text_column, id_column, explain
+        self._sizes = [0 if path == STDIO else path.stat().st_size for path in self._files]
+        self._files_done = 0
+        self.summary = Summary(passed_over=passed_over)
+
+    def run(self, detector: "Detector") -> None:
+        """Judge every post. An input that cannot be read to its end is noted in `summary.failures`."""
+        bar = sys.stderr.isatty() and (self._output is not None or not sys.stdout.isatty())
+        with show_progress(self._measure, bar=bar) as tick:
+
+            def count(record: dict[str, Any]) -> None:
+                self.summary.count(record)
+                tick()
+
+            if self._output:
+                self._run_to_file(detector, self._output, count)
+                return
+            for record in map(Prediction.to_dict, self._predict(detector, self._read())):
+                sys.stdout.buffer.write(json_line(record))
+                count(record)
+            sys.stdout.buffer.flush()
+
+    def _run_to_file(
+        self, detector: "Detector", output: Path, count: Callable[[dict[str, Any]], None]
+    ) -> None:
+        from sesgo.scanning.journal import Journal
+
+        with Journal(output, f"{detector.fingerprint} {self._explain}") as journal:
+            try:
+                posts = journal.resume(self._read(), count)
+                self.summary.resumed, self.summary.restarted = self.summary.posts, journal.discarded
+                for record in map(Prediction.to_dict, self._predict(detector, posts)):
+                    journal.append(record)
+                    count(record)
+                if self.summary.posts or not self.summary.failures:
+                    journal.publish(detector.taxonomy)
+            except OSError as error:
+                raise SesgoError(
+                    f"{output} is unfinished: {error}. Run the same command again to resume."
+                ) from error
+
+    def _predict(self, detector: "Detector", posts: Iterable[Post]) -> Iterator[Prediction]:
+        """The one place where posts become predictions: one for each, in order."""
+        return detector.predict_posts(posts, explain=self._explain)
+
+    def _read(self) -> Iterator[Post]:
+        for self._files_done, path in enumerate(self._files):  # noqa: B020
+            self.summary.tally.share_read = 0.0
+            try:
+                yield from self._read_file(path)
+            except MissingColumnError as error:
+                self.summary.failures.append(f"{error} Choose with --text-column and --id-column.")
+            except InputError as error:
+                self.summary.failures.append(str(error))
+
+    def _read_file(self, path: Path) -> Iterator[Post]:
+        several = len(self._files) > 1
+        posts = read_posts(
+            path,
+            text_column=self._text_column,
+            id_column=self._id_column,
+            id_prefix=f"{path}:" if several else "",
+            tally=self.summary.tally,
+        )
+        return (
+            (replace(p, fields={"source_file": str(path), **p.fields}) for p in posts) if several else posts
+        )
+
+    def _measure(self) -> tuple[int, float]:
+        done = (
+            sum(self._sizes[: self._files_done])
+            + self._sizes[self._files_done] * self.summary.tally.share_read
+        )
+        return self.summary.posts, done / sum(self._sizes) if done else 0.0
