@@ -27,17 +27,21 @@ def scan(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the phrases that carry each verdict.")
     ] = False,
+    authors: Annotated[
+        bool, typer.Option("--authors", help="Keep each post's author when reading a platform's export.")
+    ] = False,
     model: Model = "small",
     threshold: Threshold = None,
 ) -> None:
     """Judge every post in files, folders or a stream.
 
-    Reads CSV, TSV, JSON, JSON Lines, plain text, xlsx and Parquet, also gzip or zstd compressed. With -o, a
-    scan that was stopped resumes when the same command is run again.
+    Reads CSV, TSV, JSON, JSON Lines, plain text, xlsx and Parquet, also gzip or zstd compressed, and exports
+    of Reddit, X, Discord, Telegram, Mastodon and Bluesky. With -o, a scan that was stopped resumes when the
+    same command is run again.
     """
     from sesgo.scanning import Scan
 
-    job = Scan(inputs, output, text_column=text_column, id_column=id_column, explain=explain)
+    job = Scan(inputs, output, text_column=text_column, id_column=id_column, authors=authors, explain=explain)
 
     from sesgo.runtime import Detector
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +32,13 @@ class Scan:
         *,
         text_column: str | None = None,
         id_column: str | None = None,
+        authors: bool = False,
         explain: bool = False,
     ) -> None:
         self._output = None if output in (None, STDIO) else output
         self._files, passed_over = list_inputs(inputs, self._output)
-        self._text_column, self._id_column, self._explain = text_column, id_column, explain
+        self._read_posts = partial(read_posts, text_column=text_column, id_column=id_column, authors=authors)
+        self._explain = explain
         self._sizes = [0 if path == STDIO else path.stat().st_size for path in self._files]
         self._files_done = 0
         self.summary = Summary(passed_over=passed_over)
@@ -92,13 +95,7 @@ class Scan:
 
     def _read_file(self, path: Path) -> Iterator[Post]:
         several = len(self._files) > 1
-        posts = read_posts(
-            path,
-            text_column=self._text_column,
-            id_column=self._id_column,
-            id_prefix=f"{path}:" if several else "",
-            tally=self.summary.tally,
-        )
+        posts = self._read_posts(path, id_prefix=f"{path}:" if several else "", tally=self.summary.tally)
         return (
             (replace(p, fields={"source_file": str(path), **p.fields}) for p in posts) if several else posts
         )

@@ -14,10 +14,13 @@ from sesgo.tables.columns import ID_COLUMNS, find_column, reach
 from sesgo.tables.source import MAX_RECORD, OVERSIZED, Broken, Record, Source, incomplete
 
 _LISTS = frozenset(
-    {"messages", "chats", "left_chats", "list", "orderedItems", "statuses", "feed", "children"}
+    {"messages", "chats", "left_chats", "orderedItems", "statuses", "feed", "children"}
     | {"data", "items", "records", "results", "rows", "posts", "tweets", "comments", "texts"}
 )
 """Keys under which exports and APIs keep their records."""
+
+_CHAT_LISTS = ("chats.list.", "left_chats.list.")  # Telegram's other `list`s hold contacts and sessions.
+_CONTEXT = ("includes", "errors")  # X's pages also hold the posts that their records refer to.
 
 _SCRIPT = re.compile(r"\s*window\.YTD\.[\w.]+\s*=")
 _OPENING = re.compile(rf'{_SCRIPT.pattern}|\s*(\{{\s*["}}]|\[\s*([{{"]|\]\s*\Z))')
@@ -90,6 +93,8 @@ class _Walker:
             return
         is_record = self._is_record(value, path)
         keys = [] if is_record and not top else [k for k in value if self._holds(k, value[k], path, top=top)]
+        if is_record:  # An envelope may have a `message` of its own; a post's other members are not records.
+            keys = [key for key in keys if key in _LISTS and isinstance(value[key], list)]
         if is_record or not keys:
             yield Record(value, parent, path)
         for key in keys:
@@ -107,8 +112,12 @@ class _Walker:
         """Whether the member `key` of an object holds records."""
         inner = f"{path}{key}."
         on_path = any(f"{name}.".startswith(inner) for name in self._paths)
+        if key in _CONTEXT and not on_path:
+            return False
         if isinstance(value, list):
-            if on_path or key == "messages" or (key in _LISTS and (top or dict in map(type, value[:1]))):
+            if on_path or key == "messages" or inner in _CHAT_LISTS:
+                return True
+            if key in _LISTS and (top or dict in map(type, value[:1])):
                 return True
             return top and any(self._is_record(item, inner) for item in value[:100])
         if not isinstance(value, dict) or not (top or on_path or key in _LISTS):
@@ -153,7 +162,8 @@ class _Walker:
                 self._skip_value()
                 continue
             opening = self._next_character()
-            may_hold = (top or key in _LISTS or bool(self._paths)) and not self._is_record(members, path)
+            is_list = key in _LISTS or f"{path}{key}." in _CHAT_LISTS or bool(self._paths)
+            may_hold = (top or is_list) and key not in _CONTEXT and not self._is_record(members, path)
             if isinstance(value := self._decode(), Broken):
                 if may_hold and opening in ("[", "{"):
                     is_container = True

@@ -11,6 +11,7 @@ from typing import Any
 from sesgo.errors import InputError
 from sesgo.records import Post, Status
 from sesgo.tables.columns import ID_COLUMNS, TEXT_COLUMNS, find_column, missing_column, reach
+from sesgo.tables.exports import extract, recognise
 from sesgo.tables.rows import read_records
 from sesgo.tables.source import Broken, Record, Tally
 from sesgo.tables.values import as_text
@@ -26,6 +27,7 @@ def read_posts(
     *,
     text_column: str | None = None,
     id_column: str | None = None,
+    authors: bool = False,
     id_prefix: str = "",
     tally: Tally | None = None,
 ) -> Iterator[Post]:
@@ -34,14 +36,20 @@ def read_posts(
     A bad record gives a post with a status. A cut file gives the posts before the cut, then an `InputError`.
     In a file without ids, a post's id is `id_prefix` and the record's number, from 1. Where others have
     ids, a record without one gets `#` before its number, so that it cannot be taken for another.
+
+    Unless `text_column` is given, a platform's export is recognised. Its posts carry `time` and `channel`,
+    and `author` if `authors` is set; its likes and notices are only counted, in `tally`.
     """
     tally = tally or Tally()
-    reader = _Reader(text_column, id_column)
+    reader = _Reader(text_column, id_column, authors=authors)
     records = read_records(Path(path), reader.text_names, tally)
     first, failure = reader.look_ahead(records, path)
-    has_ids = any(isinstance(record, Record) and reader.to_post(record).id for record in first)
+    has_ids = any(post and post.id for post in map(reader.to_post, first))
     for number, record in enumerate(chain(first, records), 1):
         post = reader.to_post(record)
+        if post is None:
+            tally.not_posts += 1
+            continue
         if post.id is None:
             post = replace(post, id=f"{id_prefix}{'#' * has_ids}{number}")
         else:
@@ -55,24 +63,29 @@ def read_posts(
 class _Reader:
     """Takes the text and the id from each record."""
 
-    def __init__(self, text_column: str | None, id_column: str | None) -> None:
+    def __init__(self, text_column: str | None, id_column: str | None, *, authors: bool) -> None:
         self.text_names = (text_column,) if text_column else TEXT_COLUMNS
         self._id_names = (id_column,) if id_column else ID_COLUMNS
         self._needs_id = bool(id_column)
+        self._authors = authors
+        self._may_be_export = not text_column
+        self._is_export = False
 
     def look_ahead(
         self, records: Iterator[Record | Broken], path: object
     ) -> tuple[list[Record | Broken], InputError | None]:
         """The records up to the first good one, and any error met on the way. Without a good one, raise."""
         first: list[Record | Broken] = []
-        lacking = self.text_names
+        lacking: tuple[str, ...] = self.text_names
         columns: dict[str, None] = {}
         try:
             for record in records:
                 first.append(record)
                 if isinstance(record, Record):
                     post = self.to_post(record)
-                    if post.status is not Status.UNREADABLE:
+                    if post is None:
+                        return first, None
+                    if post.status is not Status.UNREADABLE or self._is_export:
                         if post.id is not None or not self._needs_id:
                             return first, None
                         lacking = self._id_names
@@ -87,28 +100,31 @@ class _Reader:
             raise InputError(f"{path} has no record that can be read. Check its format and its quotes.")
         return first, None
 
-    def to_post(self, record: Record | Broken) -> Post:
-        """The post in a record. Its id is None if the record has none."""
+    def to_post(self, record: Record | Broken) -> Post | None:
+        """The post in a record, if it is one. Its id is None if the record has none."""
+        # An export's odd records name their authors as the others do, so their contents are not carried.
         if isinstance(record, Broken):
-            return Post(as_text(record.raw), status=Status.TOO_LONG if record.too_long else Status.UNREADABLE)
+            status = Status.TOO_LONG if record.too_long else Status.UNREADABLE
+            return Post("" if self._is_export else as_text(record.raw), status=status)
+        if self._may_be_export and (layout := recognise(record)):
+            self._is_export = True
+            post = extract(record, layout, authors=self._authors)
+            return replace(post, id=_take({}, record, self._id_names)) if post and self._needs_id else post
         fields = dict(record.values)
-        has_id, id_ = _take(fields, record, self._id_names)
-        has_text, text = _take(fields, record, self.text_names)
-        status = Status.OK if has_text else Status.UNREADABLE
-        return Post(text, id_.strip() if has_id else None, status, fields)
+        id_, text = _take(fields, record, self._id_names), _take(fields, record, self.text_names)
+        status = Status.UNREADABLE if text is None else Status.OK
+        return Post(text or "", id_ and id_.strip(), status, {} if self._is_export else fields)
 
 
-def _take(fields: dict[str, Any], record: Record, names: tuple[str, ...]) -> tuple[bool, str]:
-    """Whether a record has one of `names`, and its value, which leaves `fields`."""
+def _take(fields: dict[str, Any], record: Record, names: tuple[str, ...]) -> str | None:
+    """A record's value under one of `names`, which leaves `fields`. None if it has no such value."""
     if column := find_column(record.values, names):
         if isinstance(record.values[column], dict | list):
-            return False, ""
+            return None
         fields.pop(column, None)
-        return True, as_text(record.values[column])
-    if "." not in names[0]:
-        return False, ""
-    value = reach(record.values, names[0].removeprefix(record.path))
-    return (False, "") if value is None or isinstance(value, dict | list) else (True, as_text(value))
+        return as_text(record.values[column])
+    value = reach(record.values, names[0].removeprefix(record.path)) if "." in names[0] else None
+    return None if value is None or isinstance(value, dict | list) else as_text(value)
 
 
 def _paths(value: Any, depth: int = 0) -> Iterator[str]:

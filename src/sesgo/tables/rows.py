@@ -23,7 +23,7 @@ _FORMATS = {
     ".txt": "text",
 }
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
-_ARCHIVED_TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
+_ARCHIVED_TWEETS = re.compile(r"(tweets?|note-tweet)(-part\d+)?\.js")
 _BINARY = re.compile("[\0-\x08\x0e-\x1a\ufffd]")
 
 
@@ -35,6 +35,8 @@ def format_of(path: Path) -> str | None:
 
 def is_table_name(path: Path) -> bool:
     """Whether a file found in a folder should be read for posts."""
+    if path.stem.lower() in ("readme", "license"):
+        return False
     is_dump = path.suffix.lower() in _COMPRESSED and not Path(path.stem).suffix  # Reddit's RC_2024-01.zst
     return bool(format_of(path) or is_dump or _ARCHIVED_TWEETS.fullmatch(path.name))
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from sesgo.errors import InputError
@@ -27,8 +26,8 @@ class Record(NamedTuple):
     """One row or JSON object."""
 
     values: dict[str, Any]
-    parent: Mapping[str, Any] = MappingProxyType({})
-    """The JSON object whose list holds this record."""
+    parent: Mapping[str, Any] | None = None
+    """The JSON object whose list holds this record, or an empty one. None for a row of a table."""
     path: str = ""
     """The keys that lead to that list, as `a.b.`."""
 
