@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sesgo.cli import check, scan
+from sesgo.cli import check, scan, train
 from sesgo.errors import SesgoError
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 app.command()(check.check)
 app.command()(scan.scan)
+app.command()(train.train)
+app.command()(train.recipes)
 
 
 def main() -> None:

@@ -1,0 +1,23 @@
+"""The saved model: a manifest, ONNX graphs, tokenizers and a card. Nothing in it is pickled."""
+
+from pathlib import Path
+
+from sesgo.bundle.manifest import DataUse, Manifest, SavedMember, Stage
+from sesgo.bundle.storage import MANIFEST, Bundle, check_replaceable, load, save, staged
+
+SHIPPED = Path(__file__).parent / "shipped"
+"""Holds a folder for each model that comes with the package."""
+
+__all__ = [
+    "MANIFEST",
+    "SHIPPED",
+    "Bundle",
+    "DataUse",
+    "Manifest",
+    "SavedMember",
+    "Stage",
+    "check_replaceable",
+    "load",
+    "save",
+    "staged",
+]

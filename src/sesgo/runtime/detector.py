@@ -1,0 +1,128 @@
+"""The `Detector`: normalise, score, decide and explain."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sesgo.decision import log_odds
+from sesgo.errors import InputError
+from sesgo.records import Evidence, Post, Prediction, Scores, Status
+from sesgo.runtime.evidence import Occlusion, strongest_passages
+from sesgo.runtime.loading import load_model
+from sesgo.runtime.posts import Screened, as_post, as_posts, screen
+from sesgo.runtime.scorer import Reading
+from sesgo.runtime.streams import cores, map_chunks
+from sesgo.taxonomy import SEXIST
+
+_DIGITS = 4
+
+
+class Detector:
+    """Judges posts with one model. Safe to share between threads.
+
+    `model` is "small", "large" or the folder of a saved model. `threshold` replaces the model's own.
+    `threads` defaults to the cores that this process may use.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "small",
+        *,
+        threshold: float | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
+        if threads is not None and threads < 1:
+            raise InputError(f"The number of threads must be at least 1, not {threads}.")
+        self.bundle, self.scorer = load_model(model)
+        self._manifest = self.bundle.manifest
+        self._threads = threads
+        self.name = self._manifest.name
+        self.taxonomy = self._manifest.taxonomy
+        self.threshold = self._manifest.decision.threshold if threshold is None else threshold
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two detectors only if they give the same results."""
+        return f"{self.bundle.checksum}@{self.threshold}"
+
+    @property
+    def threads(self) -> int:
+        return self._threads or cores()
+
+    def predict(self, text: str, *, explain: bool = False) -> Prediction:
+        """Judge one post. With `explain`, a sexist post comes with the phrases that carry the verdict."""
+        return self.predict_batch([as_post(text)], explain=explain)[0]
+
+    def predict_many(self, texts: Iterable[Any], *, explain: bool = False) -> Iterator[Prediction]:
+        """Judge any iterable of texts, in order and in flat memory. A missing value is an empty post."""
+        return self.predict_posts(as_posts(texts), explain=explain)
+
+    def predict_posts(self, posts: Iterable[Post], *, explain: bool = False) -> Iterator[Prediction]:
+        """Like `predict_many`, for posts that carry an id, other fields or a reader's status."""
+        work = partial(self.predict_batch, explain=explain)
+        return map_chunks(work, posts, size=lambda post: len(post.text) + 20, threads=self.threads)
+
+    def predict_batch(self, posts: Sequence[Post], *, explain: bool = False) -> list[Prediction]:
+        """Judge a few hundred posts at most, on the calling thread alone."""
+        screened = [screen(post, self._manifest.normalizer) for post in posts]
+        rows = [row for row, post in enumerate(screened) if post.status is Status.OK]
+        readable = [screened[row] for row in rows]
+        reading = self.scorer.read(
+            [post.text for post in readable], [str(post.language) for post in readable]
+        )
+        verdicts = self._decide(reading.scores)
+        if explain:
+            flagged = [index for index, verdict in enumerate(verdicts) if verdict["sexist"]]
+            found = self._explain(
+                [(posts[rows[index]], readable[index], index) for index in flagged], reading
+            )
+            for index, evidence in zip(flagged, found, strict=True):
+                verdicts[index]["evidence"] = evidence
+        by_row = dict(zip(rows, verdicts, strict=True))
+        return [
+            Prediction(
+                post.id, post.text, status, self.name, language, fields=post.fields, **by_row.get(row, {})
+            )
+            for row, (post, (status, language, _)) in enumerate(zip(posts, screened, strict=True))
+        ]
+
+    def _decide(self, scores: Scores) -> list[dict[str, Any]]:
+        decision = self._manifest.decision
+        tables = {
+            name: t.round(_DIGITS).tolist() for name, t in decision.calibrate(scores, self.taxonomy).items()
+        }
+        verdicts = []
+        for row, (_, score) in enumerate(tables[SEXIST.name]):
+            kinds = {
+                task.name: dict(zip(task.labels, tables[task.name][row], strict=True))
+                for task in self.taxonomy.tasks[1:]
+            }
+            sexist = score >= self.threshold
+            labels = decision.labels(kinds, self.taxonomy) if sexist else {}
+            verdicts.append({"sexist": sexist, "score": score, "labels": labels, "scores": kinds})
+        return verdicts
+
+    def _explain(
+        self, flagged: Sequence[tuple[Post, Screened, int]], reading: Reading
+    ) -> list[tuple[Evidence, ...]]:
+        """Evidence for posts, each given with its row in the reading."""
+        calibrate = self._manifest.decision.calibration[SEXIST.name]
+        occlusions, texts, languages = [], [], []
+        for post, screened, row in flagged:
+            spans, scores = reading.passages[row], reading.passage_scores[row]
+            odds = log_odds({SEXIST.name: scores})
+            chosen = strongest_passages(spans, odds, calibrate(scores, SEXIST)[:, 1] >= self.threshold)
+            aligned = self._manifest.normalizer.align(post.text)
+            occlusions.append(
+                Occlusion(post.text, aligned, [spans[i] for i in chosen], odds[chosen].tolist())
+            )
+            texts += occlusions[-1].texts
+            languages += [str(screened.language)] * len(occlusions[-1].texts)
+        after = log_odds(self.scorer.score_passages(texts, languages))
+        parts = np.split(after, np.cumsum([len(occlusion.texts) for occlusion in occlusions], dtype=int))
+        return [occlusion.evidence(part) for occlusion, part in zip(occlusions, parts, strict=False)]

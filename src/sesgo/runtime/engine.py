@@ -1,0 +1,74 @@
+"""Run one member's tokenizer and ONNX graphs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from sesgo.bundle import SavedMember
+from sesgo.decision import probabilities
+from sesgo.records import Scores
+from sesgo.taxonomy import SEXIST, Taxonomy
+
+# ONNX Runtime reports usage over the network unless this is set when it is first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+HIDDEN = "hidden"
+_BATCH_TOKENS = 512
+_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+
+
+class Engine:
+    """Scores do not depend on a text's batch: nothing is padded, and each token has its own int8 scale."""
+
+    def __init__(self, folder: Path, member: SavedMember, taxonomy: Taxonomy) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / member.tokenizer))
+        self._tokenizer.encode_special_tokens = True  # A typed "</s>" is text.
+        self._stages = [(_session(folder / stage.file), stage.exit_below) for stage in member.stages]
+        outputs = [output.name for output in self._stages[-1][0].get_outputs()]
+        self._tasks = [taxonomy[name] for name in outputs if name != HIDDEN]
+        self._gate = outputs.index(SEXIST.name) if len(self._stages) > 1 else None
+
+    def scores(self, texts: Sequence[str]) -> Scores:
+        """Uncalibrated scores of normalised passages."""
+        logits = [np.empty((len(texts), len(task.labels)), np.float32) for task in self._tasks]
+        for rows, inputs in self._batches(texts):
+            for session, exit_below in self._stages:
+                *outputs, hidden = session.run(None, {"input": inputs})
+                for table, output in zip(logits, outputs, strict=True):
+                    table[rows] = output
+                inputs = hidden
+                if exit_below:
+                    unsure = probabilities(outputs[self._gate], SEXIST)[:, 1] >= exit_below
+                    rows, inputs = rows[unsure], hidden[unsure]
+                    if not len(rows):
+                        break
+        return {
+            task.name: probabilities(table, task) for task, table in zip(self._tasks, logits, strict=True)
+        }
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Row numbers and token ids of texts that have the same length."""
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        for length, rows in by_length.items():
+            size = max(1, _BATCH_TOKENS // length)
+            for start in range(0, len(rows), size):
+                batch = rows[start : start + size]
+                yield np.array(batch), np.array([tokens[row] for row in batch], dtype=np.int64)
+
+
+def _session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # One stream a core is faster than sharing each operation among the cores.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(path, options, providers=providers)

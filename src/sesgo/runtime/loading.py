@@ -1,0 +1,42 @@
+"""Find a model by name or folder, and load it once."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+from sesgo import bundle
+from sesgo.errors import ModelError
+from sesgo.runtime.scorer import Scorer
+from sesgo.text.language import identifier
+
+_loading = Lock()
+
+
+def load_model(model: str | os.PathLike[str]) -> tuple[bundle.Bundle, Scorer]:
+    """A shipped model by name, or the model in a folder. Unchanged files are not read again."""
+    folder = locate(model)
+    state = sorted(
+        (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in os.scandir(folder)
+    )
+    with _loading:
+        return _load(folder.resolve(), tuple(state))
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    shipped = sorted(path.name for path in bundle.SHIPPED.iterdir())
+    folder = bundle.SHIPPED / model if model in shipped else Path(model)
+    if not folder.is_dir():
+        raise ModelError(f"There is no model {str(model)!r}. Use {', '.join(shipped)} or a model's folder.")
+    return folder
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, _state: object) -> tuple[bundle.Bundle, Scorer]:
+    with ThreadPoolExecutor(1) as pool:
+        languages = pool.submit(identifier)  # It takes as long to unpack as the model does to load.
+        saved = bundle.load(folder)
+        scorer = Scorer(folder, saved.manifest)
+        languages.result()
+    return saved, scorer

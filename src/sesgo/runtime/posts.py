@@ -1,0 +1,53 @@
+"""Decide whether a post can be judged."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from sesgo.errors import InputError
+from sesgo.records import MAX_CHARACTERS, Post, Status
+from sesgo.text import Normalizer
+from sesgo.text.language import LANGUAGES, identify
+
+_DELETED = frozenset({"[deleted]", "[removed]", "[deleted by user]", "[ removed by reddit ]"})
+
+
+class Screened(NamedTuple):
+    status: Status
+    language: str | None = None
+    text: str = ""
+    """The normalised text of a post that can be judged."""
+
+
+def screen(post: Post, normalizer: Normalizer) -> Screened:
+    if post.status is not Status.OK:
+        return Screened(post.status)
+    if len(post.text) > MAX_CHARACTERS:
+        return Screened(Status.TOO_LONG)
+    if post.text.strip().lower() in _DELETED:
+        return Screened(Status.DELETED)
+    text = normalizer(post.text)
+    if not text:
+        return Screened(Status.EMPTY)
+    language = identify(normalizer.prose(text))
+    return Screened(Status.OK if language in LANGUAGES else Status.UNSUPPORTED_LANGUAGE, language, text)
+
+
+def as_post(text: object) -> Post:
+    """A post from a value of a list or a data frame's column, where a missing value is an empty post."""
+    if isinstance(text, str):
+        return Post(str(text))
+    # None, NaN, and pandas' NA and NaT, without importing pandas.
+    if text is None or str(text) in ("nan", "<NA>", "NaT"):
+        return Post("")
+    if isinstance(text, int | float):  # A spreadsheet's reader turns a post such as "100" into a number.
+        return Post(str(text))
+    raise InputError(f"A post must be a string, not {type(text).__name__}.")
+
+
+def as_posts(texts: Iterable[object]) -> Iterator[Post]:
+    # Each of these can be iterated, but gives letters, keys or column names.
+    if isinstance(texts, str | bytes | Mapping) or getattr(texts, "ndim", 1) != 1:
+        raise InputError(
+            f"Expected a list or a column of texts, not a {type(texts).__name__}. For one text, use predict."
+        )
+    return map(as_post, texts)

@@ -1,0 +1,65 @@
+"""Spread a stream of work over the cores, in order and in flat memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Chunks start small, so that a short list uses every core and the first results come soon.
+# They grow because a large chunk holds more texts of the same length, which run as one batch.
+_FIRST_CHUNK = 1_000
+_LARGEST_CHUNK = 64_000
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, within its affinity and its container's CPU limit."""
+    from loky import cpu_count
+
+    return cpu_count()
+
+
+def map_chunks(
+    work: Callable[[list[Item]], list[Result]],
+    items: Iterable[Item],
+    *,
+    size: Callable[[Item], int],
+    threads: int,
+) -> Iterator[Result]:
+    """Apply `work` to chunks of items. If `items` raises, the results of all earlier items come first."""
+    pending: deque[Future[list[Result]]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    failure: list[Exception] = []
+    try:
+        for chunk in _chunks(items, size, threads, failure):
+            pending.append(pool.submit(work, chunk))
+            while pending and (len(pending) > threads + 1 or pending[0].done()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if failure:
+        raise failure[0]
+
+
+def _chunks(
+    items: Iterable[Item], size: Callable[[Item], int], threads: int, failure: list[Exception]
+) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    filled = total = 0
+    try:
+        for item in items:
+            chunk.append(item)
+            filled += size(item)
+            if filled >= min(max(_FIRST_CHUNK, total // threads), _LARGEST_CHUNK):
+                yield chunk
+                chunk, filled, total = [], 0, total + filled
+    except Exception as error:
+        failure.append(error)
+    if chunk:
+        yield chunk

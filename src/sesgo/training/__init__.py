@@ -1,0 +1,1 @@
+"""Train a recipe and export it. The only package that imports torch."""

@@ -1,0 +1,109 @@
+"""Write a trained network as int8 ONNX graphs, and check them against torch."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from copy import copy
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from peft.tuners.lora import LoraLayer
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from sesgo.bundle import SavedMember, Stage
+from sesgo.decision import probabilities
+from sesgo.errors import ModelError
+from sesgo.recipes.schema import Member
+from sesgo.runtime.engine import HIDDEN, Engine
+from sesgo.taxonomy import Taxonomy
+from sesgo.training import int8
+from sesgo.training.batches import pad
+from sesgo.training.network import Network
+
+_TOLERANCE = 0.03
+"""The largest mean gap between the export's scores and torch's that rounding can explain."""
+
+
+class _Stage(nn.Module):
+    """The layers between two exits, and the readout after them."""
+
+    def __init__(self, network: Network, first: int, last: int) -> None:
+        super().__init__()
+        self.embeddings: Any = nn.Identity()
+        if first == 0:
+            self.embeddings = copy(network.embeddings)
+            words = int8.Embedding(network.embeddings.word_embeddings.weight)
+            self.embeddings._modules = network.embeddings._modules | {"word_embeddings": words}
+        self.layers = nn.Sequential(*(int8.Layer(layer) for layer in network.layers[first:last]))
+        self.readout = network.readouts[str(last)]
+
+    def forward(self, input: Tensor) -> tuple[Tensor, ...]:
+        hidden = self.layers(self.embeddings(input))
+        return *self.readout(hidden).values(), hidden
+
+
+def export(network: Network, tokenizer: Tokenizer, name: str, member: Member, folder: Path) -> SavedMember:
+    network.cpu().eval()
+    for module in network.modules():
+        if isinstance(module, LoraLayer):
+            module.merge()
+    stages = []
+    for first, last in pairwise([0, *map(int, network.readouts)]):
+        stages.append(Stage(file=f"{name}-{last}.onnx"))
+        sample = torch.zeros(2, 5, network.config.hidden_size) if first else torch.full((2, 5), 4)
+        _write(_Stage(network, first, last).eval(), sample, folder / stages[-1].file)
+    saved = SavedMember(
+        name=name, tokenizer=f"{name}-tokenizer.json", stages=tuple(stages), languages=dict(member.languages)
+    )
+    tokenizer.save(str(folder / saved.tokenizer), pretty=False)
+    return saved
+
+
+def check(
+    network: Network, tokenizer: Tokenizer, engine: Engine, texts: Sequence[str], taxonomy: Taxonomy
+) -> float:
+    """The mean gap between the export's scores and torch's, on the task where it is widest."""
+    rows = sorted((torch.tensor(tokenizer.encode(text).ids) for text in texts), key=len)
+    exported = engine.scores(sorted(texts, key=lambda text: len(tokenizer.encode(text))))
+    with torch.no_grad():
+        outputs = [network(*pad(rows[at : at + 8], torch.device("cpu")))[-1] for at in range(0, len(rows), 8)]
+    gaps = []
+    for task, scores in exported.items():
+        expected = probabilities(torch.cat([logits[task] for logits in outputs]).numpy(), taxonomy[task])
+        gaps.append(np.abs(scores - expected).max(axis=1).mean())
+    if not np.max(gaps) <= _TOLERANCE:
+        raise ModelError(
+            f"The int8 export differs from the trained network by {np.max(gaps):.3f} on average."
+        )
+    return float(np.max(gaps))
+
+
+def _write(stage: _Stage, sample: Tensor, path: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(
+        logging.ERROR
+    )  # It reports each optional package that is absent.
+    with warnings.catch_warnings(action="ignore"):
+        program: Any = torch.onnx.export(
+            stage,
+            (sample,),
+            input_names=["input"],
+            output_names=[*stage.readout.tasks, HIDDEN],
+            dynamic_shapes=({0: "posts", 1: "tokens"},),
+            opset_version=20,
+            verbose=False,
+        )
+    # The exporter notes the source file of each operation, which would put this machine's paths in the model.
+    graph = program.model.graph
+    for item in (
+        graph,
+        *graph,
+        *graph.inputs,
+        *graph.initializers.values(),
+        *(v for n in graph for v in n.outputs),
+    ):
+        item.metadata_props.clear()
+    program.save(path, external_data=False)
