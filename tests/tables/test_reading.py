@@ -61,6 +61,7 @@ SAVED = {
     "empty-rows.csv": table([POSTS[0], (), ("", ""), *POSTS[1:], (" ",)]),
     "spanish.csv": table(header=(" Identificador", "PUBLICACIÓN ")),
     "words.csv": table(header=("Tweet ID", "Tweet Text")),
+    "two-line-name.csv": table([(id, "", text) for id, text in POSTS], ("id", "my\r\nnotes", "text")),
     "joined.csv": table(POSTS[:1]) + table(POSTS[1:]),
     "no-final-newline.csv": table().rstrip(),
     "no-ending": table(),
@@ -111,6 +112,10 @@ def test_plain_text_is_one_post_a_line_with_or_without_a_final_newline(save):
     assert pairs(save("a.txt", text)) == pairs(save("b.txt", text + "\n")) == expected
 
 
+def test_a_json_list_of_strings_is_a_list_of_posts(save):
+    assert pairs(save("bare.json", '["hi", null]')) == [("1", "hi"), ("2", "")]
+
+
 def test_a_one_column_file_is_never_split(save):
     path = save("one.csv", 'text\nwell, well; well\n"two\nlines"\n""\n')
     assert pairs(path, id_prefix="one:") == [
@@ -148,6 +153,14 @@ def test_without_a_text_column_the_error_lists_the_columns(save, name, content):
     assert len(pairs(save(name, content), text_column="Opinion")) == 1
     with pytest.raises(InputError, match="no 'key' column"):
         pairs(save(name, content), text_column="opinion", id_column="key")
+
+
+def test_a_count_of_comments_is_not_taken_for_the_post(save):
+    with pytest.raises(InputError, match="columns are: title, comments"):
+        pairs(save("counts.csv", "title,comments\nhi,12\n"))
+    tally = Tally()
+    assert pairs(save("words.csv", "title,comments\nhi,ho\n"), tally=tally) == [("1", "ho")]
+    assert tally.text_columns == {"comments"}
 
 
 def test_the_error_for_a_file_without_a_header_quotes_no_post(save):

@@ -62,7 +62,7 @@ class Journal:
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):  # On a full disk, closing fails as the writing did.
             self._stack.close()
-        if self._is_published or not self._results_path.stat().st_size:
+        if self._is_published or not (self._results_path.exists() and self._results_path.stat().st_size):
             shutil.rmtree(self.folder)
 
     def _is_bare(self) -> bool:

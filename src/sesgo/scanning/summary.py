@@ -42,6 +42,10 @@ class Summary:
         lines = [
             f"{self.posts:,} {noun}: {counts}. {self.flagged:,} flagged as sexist." if counts else "0 posts."
         ]
+        if {column.lower() for column in self.tally.text_columns} - {"text", "texto"}:
+            lines.append(
+                f"Text column: {', '.join(sorted(self.tally.text_columns))}. --text-column picks another."
+            )
         if self.tally.not_posts:
             lines.append(
                 f"Records that are not posts (likes, notices and the like): {self.tally.not_posts:,}."

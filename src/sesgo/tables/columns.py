@@ -53,7 +53,9 @@ def _find(header: tuple[str, ...], names: tuple[str, ...]) -> str | None:
 
 def looks_like_names(cells: Iterable[str]) -> bool:
     """Whether cells could be column names. Others may be posts, which messages never quote."""
-    return all(len(cell) <= 40 and len(cell.split()) <= 3 and not re.search("[!?]", cell) for cell in cells)
+    return all(
+        len(cell) <= 40 and len(cell.split()) <= 3 and not re.search(r"[!?]|^\d+$", cell) for cell in cells
+    )
 
 
 class MissingColumnError(InputError):

@@ -1,7 +1,6 @@
 """CSV and its relatives, as people save them."""
 
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -16,6 +15,10 @@ HEADER_ROWS = 100
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\uffff"
+# A line, which goes on while a short quoted cell does: a column's name may hold a line break.
+_HEADING_LINE = re.compile(
+    r'(?=[\s\S])(?:(?<![^,;\t|\r\n])"[^"]{0,200}"(?![^,;\t|\r\n])|[^\r\n])*+(?:\r\n?|\n)?'
+)
 
 
 class Heading(NamedTuple):
@@ -28,10 +31,11 @@ class Heading(NamedTuple):
 
 def split_heading(source: Source, names: Collection[str]) -> Heading:
     """Split each of the first lines at the separator that reveals one of `names`, or else the most cells."""
-    lines = list(islice(io.StringIO(source.peek(100_000), newline=""), HEADER_ROWS))
+    lines = [match[0] for match in islice(_HEADING_LINE.finditer(source.peek(100_000)), HEADER_ROWS)]
     heading = Heading(lines, [], [])
     for line in lines:
-        splits = {s: next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in _SEPARATORS}
+        flat = [re.sub("[\r\n]+", " ", line.rstrip("\r\n"))]
+        splits = {s: next(csv.reader(flat, delimiter=s, skipinitialspace=True)) for s in _SEPARATORS}
         best = max(splits, key=lambda s: (bool(find_column(splits[s], names)), len(splits[s])))
         heading.separators.append(best)
         heading.rows.append(splits[best])

@@ -41,8 +41,8 @@ def read_json(source: Source, names: Collection[str], *, lines: bool) -> Iterato
         source.skip(script.end())  # X's archive assigns its JSON to a variable.
     walker = _Walker(source, names)
     first, *rest = re.split("[\r\n]+", source.peek(2**20).lstrip(), maxsplit=2)
-    is_spread = first.startswith("[") or first.rstrip().endswith(("{", "[", ","))
-    if not is_spread and (lines or (rest and rest[0].startswith("{"))):
+    is_spread = first.startswith("[") or first.rstrip().endswith(("{", "["))
+    if not is_spread and ((rest and rest[0].startswith("{")) or (lines and not first.endswith(","))):
         return walker.read_lines()
     return walker.read_documents()
 
@@ -86,7 +86,8 @@ class _Walker:
         """The records in a value that is in memory."""
         if not isinstance(value, dict):
             is_text = value is None or isinstance(value, str)
-            yield Record({self._names[0]: value} if is_text else {}, parent, path)
+            name = "text" if "text" in self._names else self._names[0]
+            yield Record({name: value} if is_text else {}, parent, path)
             return
         if top and (rows := self._transpose(value)):
             yield from map(Record, rows)

@@ -10,7 +10,7 @@ from typing import Any
 
 from sesgo.errors import InputError
 from sesgo.records import Post, Status
-from sesgo.tables.columns import ID_COLUMNS, TEXT_COLUMNS, find_column, missing_column, reach
+from sesgo.tables.columns import ID_COLUMNS, TEXT_COLUMNS, find_column, fold, missing_column, reach
 from sesgo.tables.exports import extract, recognise
 from sesgo.tables.rows import read_records
 from sesgo.tables.source import Broken, Record, Tally
@@ -41,7 +41,7 @@ def read_posts(
     and `author` if `authors` is set; its likes and notices are only counted, in `tally`.
     """
     tally = tally or Tally()
-    reader = _Reader(text_column, id_column, authors=authors)
+    reader = _Reader(text_column, id_column, tally, authors=authors)
     records = read_records(Path(path), reader.text_names, tally)
     first, failure = reader.look_ahead(records, path)
     has_ids = any(post and post.id for post in map(reader.to_post, first))
@@ -63,12 +63,15 @@ def read_posts(
 class _Reader:
     """Takes the text and the id from each record."""
 
-    def __init__(self, text_column: str | None, id_column: str | None, *, authors: bool) -> None:
+    def __init__(
+        self, text_column: str | None, id_column: str | None, tally: Tally, *, authors: bool
+    ) -> None:
         self.text_names = (text_column,) if text_column else TEXT_COLUMNS
         self._id_names = (id_column,) if id_column else ID_COLUMNS
         self._needs_id = bool(id_column)
         self._authors = authors
-        self._may_be_export = not text_column
+        self._tally = tally
+        self._is_guessing = not text_column
         self._is_export = False
 
     def look_ahead(
@@ -106,12 +109,17 @@ class _Reader:
         if isinstance(record, Broken):
             status = Status.TOO_LONG if record.too_long else Status.UNREADABLE
             return Post("" if self._is_export else as_text(record.raw), status=status)
-        if self._may_be_export and (layout := recognise(record)):
+        if self._is_guessing and (layout := recognise(record)):
             self._is_export = True
             post = extract(record, layout, authors=self._authors)
             return replace(post, id=_take({}, record, self._id_names)) if post and self._needs_id else post
         fields = dict(record.values)
         id_, text = _take(fields, record, self._id_names), _take(fields, record, self.text_names)
+        if self._is_guessing and (column := find_column(record.values, TEXT_COLUMNS)) and text:
+            if text.isdecimal() and fold(column).endswith("s"):  # "comments" often holds a count.
+                fields, text = {**fields, column: record.values[column]}, None
+            else:
+                self._tally.text_columns.add(column)
         status = Status.UNREADABLE if text is None else Status.OK
         return Post(text or "", id_ and id_.strip(), status, {} if self._is_export else fields)
 

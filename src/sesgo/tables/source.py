@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +49,8 @@ class Tally:
 
     share_read: float = 0.0
     """How much of the current file has been read, from 0 to 1."""
+    text_columns: set[str] = field(default_factory=set)
+    """The columns that were taken to hold the posts, where none was named."""
     not_posts: int = 0
     """Likes, follows, system notices and the like in a platform's export."""
     rounded_ids: int = 0
