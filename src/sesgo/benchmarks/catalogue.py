@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sesgo.benchmarks import edos, open_sets, own_sets
+from sesgo.benchmarks import edos, exist, exist2021, mt_geneval, open_sets, own_sets
 from sesgo.errors import InputError
 from sesgo.records import Example
-from sesgo.taxonomy import EDOS, Taxonomy
+from sesgo.taxonomy import EDOS, EXIST_2021, EXIST_MEMES, EXIST_TWEETS, Taxonomy
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class DataSet:
 
 _GUEST = "Guest et al. (2021)"
 _OFFENDES = "Plaza-del-Arco et al. (2021)"
+_EXIST_TERMS = "The EXIST organisers', on registration"
 
 DATA_SETS = {
     "edos": DataSet(edos.read, ("train", "dev", "test"), "Kirk et al. (2023)", "CC0"),
@@ -35,6 +36,25 @@ DATA_SETS = {
         own_sets.offendes_labelled, ("train", "dev"), f"{_OFFENDES}; model-labelled by Sesgo", "Apache-2.0"
     ),
     "written": DataSet(own_sets.written, ("train", "dev"), "Model-written for Sesgo", "Apache-2.0"),
+    # `holdout` is a slice of `train`, for choosing settings. The trainer leaves it out of training.
+    "exist2021": DataSet(
+        exist2021.read,
+        ("train", "holdout", "test"),
+        "Rodríguez-Sánchez et al. (2021)",
+        _EXIST_TERMS,
+        EXIST_2021,
+    ),
+    "exist-tweets": DataSet(
+        exist.TWEETS.read,
+        ("train", "holdout", "dev", "test"),
+        "Plaza et al. (2023)",
+        _EXIST_TERMS,
+        EXIST_TWEETS,
+    ),
+    "exist-memes": DataSet(
+        exist.MEMES.read, ("train", "holdout", "test"), "Plaza et al. (2024)", _EXIST_TERMS, EXIST_MEMES
+    ),
+    "mt-geneval": DataSet(mt_geneval.read, ("test",), "Currey et al. (2022)", "CC BY-SA 3.0"),
 }
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sesgo.cli import check, scan, train
+from sesgo.cli import check, evaluate, scan, train
 from sesgo.errors import SesgoError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.command()(check.check)
 app.command()(scan.scan)
 app.command()(train.train)
 app.command()(train.recipes)
+app.command()(evaluate.evaluate)
 
 
 def main() -> None:

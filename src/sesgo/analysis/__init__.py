@@ -1,0 +1,1 @@
+"""Reports, prevalence, evaluation and the audit."""

@@ -1,0 +1,181 @@
+"""Measure a model on labelled posts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sesgo.benchmarks.selection import Selection
+from sesgo.errors import InputError
+from sesgo.metrics.classification import calibration_error
+from sesgo.metrics.labels import bootstrap, class_scores, p_value, percentile_interval, wilson_interval
+from sesgo.records import Example, Prediction, Status
+from sesgo.runtime import Detector
+from sesgo.taxonomy import EDOS, EXIST_TWEETS, SEXIST, Task, Taxonomy
+
+Report = dict[str, Any]
+
+_NO = SEXIST.labels[0]
+
+
+def evaluate(detector: Detector, data: Selection, *, against: Detector | None = None) -> Report:
+    """The scores of `detector` and, with `against`, how far it is ahead of that model on the same posts.
+
+    The top level describes the `sexist` task; `tasks` has every task that models and data share.
+    """
+    detectors = [detector] if against is None else [detector, against]
+    examples = [example for example in data.examples if SEXIST.name in example.hard]
+    crossed = _meanings_differ(detectors, data)
+    if crossed:
+        examples = [e for e in examples if "intention" in e.hard or e.hard[SEXIST.name] == (_NO,)]
+    runs = [list(each.predict_many(example.text for example in examples)) for each in detectors]
+    examples = [
+        replace(e, language=e.language or p.language or "") for e, p in zip(examples, runs[0], strict=True)
+    ]
+    report: Report = {
+        "model": detector.name,
+        **({"against": against.name} if against else {}),
+        "data": data.name,
+        "split": data.split,
+        "meaning": detector.taxonomy.meaning,
+        "threshold": detector.threshold,
+        "unlabelled": len(data.examples) - len(examples),
+        "unscored": sum(prediction.status is not Status.OK for prediction in runs[0]),
+        "statuses": dict(Counter(prediction.status.value for prediction in runs[0])),
+        "notes": [],
+    }
+    if crossed:
+        aside = [row for row, e in enumerate(examples) if e.hard.get("intention", ("direct",)) != ("direct",)]
+        report["reported_or_judgemental"] = _describe_aside(examples, runs[0], aside)
+        report["notes"].append(
+            "This model does not count reporting or condemning sexism as sexist, and EXIST does. So it is "
+            "measured on DIRECT against NO, and these figures cannot be compared with EXIST's leaderboards."
+        )
+        kept = sorted(set(range(len(examples))) - set(aside))
+        examples, runs = [examples[row] for row in kept], [[run[row] for row in kept] for run in runs]
+    if not examples:
+        raise InputError(f"{data.name} has no posts with a label that the model can be measured on.")
+    shared = [task for task in data.taxonomy.tasks if all(answers_to(task, d.taxonomy) for d in detectors)]
+    # EXIST asks for the kind of every post, with "no" as one answer. EDOS asks only of sexist posts.
+    of_all = data.taxonomy.meaning == EXIST_TWEETS.meaning
+    tasks = {task.name: _measure_task(task, examples, runs, of_all=of_all) for task in shared}
+    tasks = {name: measured for name, measured in tasks.items() if measured}
+    return report | tasks[SEXIST.name] | {"tasks": tasks}
+
+
+def answers_to(task: Task, taxonomy: Taxonomy) -> bool:
+    """Whether a model with this taxonomy scores every label of the task."""
+    return task.name in taxonomy.names and set(task.labels) <= set(taxonomy[task.name].labels)
+
+
+def answer(prediction: Prediction, task: Task, *, of_all: bool = False) -> list[str]:
+    """A post's labels for a task, or none if it was not scored.
+
+    The kind is the likeliest one, whatever the verdict. With `of_all`, it is "no" for an unflagged post.
+    """
+    if prediction.sexist is None:
+        return []
+    if task == SEXIST or (of_all and not prediction.sexist):
+        return [SEXIST.labels[prediction.sexist]]
+    given = prediction.labels.get(task.name)
+    if task.multiple and isinstance(given, list):
+        return given
+    return [max(task.labels, key=prediction.scores[task.name].__getitem__)]
+
+
+def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
+    """Whether models with EDOS's meaning face EXIST's intentions. Any other mismatch is refused."""
+    meanings = {detector.taxonomy.meaning for detector in detectors}
+    if data.any_meaning or meanings == {data.taxonomy.meaning}:
+        return False
+    if len(meanings) > 1:
+        raise InputError('The two models mean different things by "sexist". Evaluate each on its own.')
+    if meanings == {EDOS.meaning} and "intention" in data.taxonomy.names:
+        return True
+    raise InputError(
+        f'{detectors[0].name} and {data.name} mean different things by "sexist", and the labels cannot be '
+        f"converted. The model: {meanings.pop()} The data: {data.taxonomy.meaning} Choose other data."
+    )
+
+
+def _measure_task(
+    task: Task, examples: Sequence[Example], runs: Sequence[Sequence[Prediction]], *, of_all: bool
+) -> Report | None:
+    if not any(task.name in example.hard for example in examples):
+        return None
+    labels = (_NO, *task.labels) if of_all and task != SEXIST else task.labels
+    gold = _table([e.hard.get(task.name, e.hard[SEXIST.name] if of_all else ()) for e in examples], labels)
+    answers = [_table([answer(p, task, of_all=of_all) for p in run], labels) for run in runs]
+    scores = np.array([prediction.score for prediction in runs[0]], dtype=float)
+
+    def measure(rows: Sequence[int]) -> Report:
+        found = _measure(gold[rows], [each[rows] for each in answers], labels)
+        if task == SEXIST:
+            found |= _flag_rate(runs[0], rows)
+            scored = [row for row in rows if not np.isnan(scores[row])]
+            found["calibration_error"] = (
+                calibration_error(gold[scored, 1], scores[scored]) if scored else None
+            )
+        return found
+
+    rows = np.flatnonzero(gold.any(axis=1)).tolist()
+    measured = measure(rows) | _by_group(measure, examples, rows)
+    if not task.multiple:
+        columns = np.column_stack([answers[0], ~answers[0].any(axis=1)])
+        measured["confusion"] = {
+            label: dict(zip((*labels, "unscored"), counts, strict=True))
+            for label, counts in zip(labels, (gold.T.astype(int) @ columns).tolist(), strict=True)
+        }
+    return measured
+
+
+def _measure(gold: np.ndarray, answers: Sequence[np.ndarray], labels: Sequence[str]) -> Report:
+    ours, *theirs = bootstrap(gold, answers)
+    found: Report = {"posts": len(gold), "macro_f1": None, "macro_f1_interval": None}
+    # With one class in the gold, a single mistake would halve macro-F1.
+    for name in list(ours) if gold.any(axis=0).sum() > 1 else ["accuracy"]:
+        found |= {name: float(ours[name][0]), f"{name}_interval": percentile_interval(ours[name])}
+        for other in theirs:
+            lead = ours[name] - other[name]
+            found.setdefault("comparison", {})[name] = {
+                "against": float(other[name][0]),
+                "difference": float(lead[0]),
+                "interval": percentile_interval(lead),
+                "p_value": p_value(lead),
+            }
+    return found | {"classes": dict(zip(labels, class_scores(gold, answers[0]), strict=True))}
+
+
+def _describe_aside(
+    examples: Sequence[Example], run: Sequence[Prediction], rows: Sequence[int]
+) -> Report | None:
+    measure = partial(_flag_rate, run)
+    return measure(rows) | _by_group(measure, examples, rows) if rows else None
+
+
+def _flag_rate(run: Sequence[Prediction], rows: Sequence[int]) -> Report:
+    flagged = sum(bool(run[row].sexist) for row in rows)
+    return {
+        "posts": len(rows),
+        "flag_rate": flagged / len(rows),
+        "flag_rate_interval": wilson_interval(flagged, len(rows)),
+    }
+
+
+def _by_group(
+    measure: Callable[[Sequence[int]], Report], examples: Sequence[Example], rows: Sequence[int]
+) -> Report:
+    found = {}
+    for trait in ("language", "source"):
+        groups = defaultdict(list)
+        for row in rows:
+            groups[getattr(examples[row], trait) or "unknown"].append(row)
+        found[f"by_{trait}"] = {name: measure(groups[name]) for name in sorted(groups)}
+    return found
+
+
+def _table(chosen: Sequence[Sequence[str]], labels: Sequence[str]) -> np.ndarray:
+    return np.array([[label in own for label in labels] for own in chosen])
