@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sesgo.benchmarks.exist2021 import HINT
 from sesgo.benchmarks.exist_gold import NO, UNKNOWN, Gold, gold_from_votes, official_labels
+from sesgo.benchmarks.runs import read_run
 from sesgo.errors import InputError
 from sesgo.records import Example, Vote
 from sesgo.taxonomy import EXIST_MEMES, EXIST_TWEETS, SEXIST, Taxonomy
-
-HINT = "The EXIST organisers give their data on registration; keep their file names."
 
 _FILE_ENDINGS = {"train": "training", "holdout": "training", "dev": "dev", "test": "test_clean"}
 _ANNOTATOR_KEYS = {
@@ -74,7 +74,7 @@ class Medium:
         golds: dict[str, Gold] = {}
         for path in sorted(paths):
             if task := tasks.get(path.stem.split("_task")[1].split("_gold")[0]):
-                for id, value in _values(path).items():
+                for id, value in read_run(path).values.items():
                     gold = golds.setdefault(id, Gold())
                     if isinstance(value, dict):
                         gold.soft[task] = value
@@ -128,10 +128,6 @@ TWEETS = Medium(
 MEMES = Medium(
     "memes", EXIST_MEMES, "meme", "text", {2024: ("4", "5", "6"), 2025: ("2_1", "2_2", "2_3")}, ("0", "5")
 )
-
-
-def _values(path):
-    return {r["id"]: r["value"] for r in json.loads(path.read_bytes())}
 
 
 def _items(path: Path) -> dict[str, Any]:

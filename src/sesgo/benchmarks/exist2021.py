@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sesgo.benchmarks.exist import HINT
 from sesgo.benchmarks.files import example, find, rows
 from sesgo.errors import InputError
 from sesgo.records import Example
 from sesgo.taxonomy import EXIST_2021
 
+HINT = "The EXIST organisers give their data on registration; keep their file names."
 FILES = {"test": "EXIST2021_test*.tsv", "train": "EXIST2021_training.tsv"}
 NON_SEXIST = "non-sexist"
+OFFICIAL_LABELS = {"sexist": (NON_SEXIST, "sexist"), "category": (NON_SEXIST, *EXIST_2021["category"].labels)}
 
 
 def read(root: Path, split: str) -> Iterator[Example]:

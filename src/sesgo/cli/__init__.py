@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sesgo.cli import check, evaluate, scan, train
+from sesgo.cli import audit, check, data, estimate, evaluate, report, sample, scan, serve, score, submit, train
 from sesgo.errors import SesgoError
 
 app = typer.Typer(
@@ -16,9 +16,17 @@ app = typer.Typer(
 )
 app.command()(check.check)
 app.command()(scan.scan)
+app.command()(report.report)
+app.command()(sample.sample)
+app.command()(estimate.estimate)
+app.command()(serve.serve)
 app.command()(train.train)
 app.command()(train.recipes)
 app.command()(evaluate.evaluate)
+app.command()(audit.audit)
+app.command()(score.score)
+app.command()(submit.submit)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:
