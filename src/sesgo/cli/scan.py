@@ -36,8 +36,8 @@ def scan(
     """Judge every post in files, folders or a stream.
 
     Reads CSV, TSV, JSON, JSON Lines, plain text, xlsx and Parquet, also gzip or zstd compressed, and exports
-    of Reddit, X, Discord, Telegram, Mastodon and Bluesky. With -o, a scan that was stopped resumes when the
-    same command is run again.
+    of Reddit, X, Discord, Telegram, Mastodon and Bluesky, and the captions of images. With -o, a scan that
+    was stopped resumes when the same command is run again.
     """
     from sesgo.scanning import Scan
 

@@ -12,7 +12,8 @@ from sesgo.errors import InputError
 from sesgo.records import Evidence, Post, Prediction, Scores, Status
 from sesgo.runtime.evidence import Occlusion, strongest_passages
 from sesgo.runtime.loading import load_model
-from sesgo.runtime.posts import Screened, as_post, as_posts, screen
+from sesgo.runtime.pictures import as_picture
+from sesgo.runtime.posts import Screened, as_post, as_posts, effort, screen, with_caption
 from sesgo.runtime.scorer import Reading
 from sesgo.runtime.streams import cores, map_chunks
 from sesgo.taxonomy import SEXIST
@@ -58,6 +59,10 @@ class Detector:
         """Judge one post. With `explain`, a sexist post comes with the phrases that carry the verdict."""
         return self.predict_batch([as_post(text)], explain=explain)[0]
 
+    def predict_image(self, image: str | os.PathLike[str] | bytes, *, explain: bool = False) -> Prediction:
+        """Judge the caption of a meme, given its path or its file's bytes. Needs the `images` extra."""
+        return self.predict_batch([as_picture(image)], explain=explain)[0]
+
     def predict_many(self, texts: Iterable[Any], *, explain: bool = False) -> Iterator[Prediction]:
         """Judge any iterable of texts, in order and in flat memory. A missing value is an empty post."""
         return self.predict_posts(as_posts(texts), explain=explain)
@@ -65,10 +70,11 @@ class Detector:
     def predict_posts(self, posts: Iterable[Post], *, explain: bool = False) -> Iterator[Prediction]:
         """Like `predict_many`, for posts that carry an id, other fields or a reader's status."""
         work = partial(self.predict_batch, explain=explain)
-        return map_chunks(work, posts, size=lambda post: len(post.text) + 20, threads=self.threads)
+        return map_chunks(work, posts, size=effort, threads=self.threads)
 
     def predict_batch(self, posts: Sequence[Post], *, explain: bool = False) -> list[Prediction]:
         """Judge a few hundred posts at most, on the calling thread alone."""
+        posts = [with_caption(post) for post in posts]
         screened = [screen(post, self._manifest.normalizer) for post in posts]
         rows = [row for row, post in enumerate(screened) if post.status is Status.OK]
         readable = [screened[row] for row in rows]

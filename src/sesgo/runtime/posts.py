@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sesgo.errors import InputError
 from sesgo.records import MAX_CHARACTERS, Post, Status
+from sesgo.runtime.pictures import Picture
 from sesgo.text import Normalizer
 from sesgo.text.language import LANGUAGES, identify
 
@@ -30,6 +31,20 @@ def screen(post: Post, normalizer: Normalizer) -> Screened:
         return Screened(Status.EMPTY)
     language = identify(normalizer.prose(text))
     return Screened(Status.OK if language in LANGUAGES else Status.UNSUPPORTED_LANGUAGE, language, text)
+
+
+def effort(post: Post) -> int:
+    """Roughly the work of judging a post, in characters. A picture fills any batch on its own."""
+    return MAX_CHARACTERS if isinstance(post, Picture) else len(post.text) + 20
+
+
+def with_caption(post: Post) -> Post:
+    """A picture's caption as a post. Any other post is returned as it is."""
+    if not isinstance(post, Picture):
+        return post
+    from sesgo.runtime.ocr import read_caption
+
+    return read_caption(post)
 
 
 def as_post(text: object) -> Post:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sesgo.errors import InputError
+from sesgo.runtime.pictures import is_image_name
 from sesgo.tables import is_results, is_table_name, output_format
 
 STDIO = Path("-")
@@ -33,13 +34,15 @@ def list_inputs(inputs: Sequence[Path], output: Path | None) -> tuple[list[Path]
         for path in _walk(given):
             if _identify(path) == target:
                 continue
-            if is_table_name(path) and not is_results(path):
+            if is_image_name(path) or (is_table_name(path) and not is_results(path)):
                 files.setdefault(_identify(path), path)
                 found = True
             else:
                 passed_over.append(path)
         if not found:
-            raise InputError(f"{given} holds no CSV, JSON, JSON Lines, text, xlsx or Parquet file of posts.")
+            raise InputError(
+                f"{given} holds no CSV, JSON, JSON Lines, text, xlsx or Parquet file of posts, and no image."
+            )
     if output and output.exists() and not (target and (not output.stat().st_size or is_results(output))):
         raise InputError(
             f"{output} exists and is not a result of Sesgo. Remove it, or write to another file."

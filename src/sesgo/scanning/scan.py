@@ -4,11 +4,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sesgo.errors import InputError, SesgoError
 from sesgo.records import Post, Prediction
+from sesgo.runtime.pictures import as_picture, is_image_name
 from sesgo.scanning.paths import STDIO, list_inputs
 from sesgo.scanning.progress import show_progress
 from sesgo.scanning.summary import Summary
@@ -37,11 +39,23 @@ class Scan:
     ) -> None:
         self._output = None if output in (None, STDIO) else output
         self._files, passed_over = list_inputs(inputs, self._output)
+        self.summary = Summary(passed_over=passed_over)
+        self._check_images()
         self._read_posts = partial(read_posts, text_column=text_column, id_column=id_column, authors=authors)
         self._explain = explain
         self._sizes = [0 if path == STDIO else path.stat().st_size for path in self._files]
         self._files_done = 0
-        self.summary = Summary(passed_over=passed_over)
+
+    def _check_images(self) -> None:
+        """Without the `images` extra, the other files are still read and the images count as a failure."""
+        if images := list(filter(is_image_name, self._files)):
+            try:
+                import_module("sesgo.runtime.ocr")
+            except SesgoError as error:
+                self._files = [path for path in self._files if not is_image_name(path)]
+                if not self._files:
+                    raise
+                self.summary.failures.append(f"Images not read: {len(images):,}, from {images[0]}. {error}")
 
     def run(self, detector: "Detector") -> None:
         """Judge every post. An input that cannot be read to its end is noted in `summary.failures`."""
@@ -95,7 +109,10 @@ class Scan:
 
     def _read_file(self, path: Path) -> Iterator[Post]:
         several = len(self._files) > 1
-        posts = self._read_posts(path, id_prefix=f"{path}:" if several else "", tally=self.summary.tally)
+        if is_image_name(path):
+            posts = iter([as_picture(path)])
+        else:
+            posts = self._read_posts(path, id_prefix=f"{path}:" if several else "", tally=self.summary.tally)
         return (
             (replace(p, fields={"source_file": str(path), **p.fields}) for p in posts) if several else posts
         )
