@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +39,26 @@ def detector():
     from sesgo import Detector
 
     return Detector()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium. It ends with each module, since Playwright holds the thread's event loop."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[f"--disable-{q}" for q in quiet])
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh page in a real browser."""
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.hookimpl(wrapper=True)
