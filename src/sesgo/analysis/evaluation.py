@@ -61,8 +61,8 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     shared = [task for task in data.taxonomy.tasks if all(answers_to(task, d.taxonomy) for d in detectors)]
     # EXIST asks for the kind of every post, with "no" as one answer. EDOS asks only of sexist posts.
     of_all = data.taxonomy.meaning == EXIST_TWEETS.meaning
-    tasks = {task.name: _measure_task(task, examples, runs, of_all=of_all) for task in shared}
-    tasks = {name: measured for name, measured in tasks.items() if measured}
+    labelled = {name for example in examples for name in example.hard}
+    tasks = {t.name: _measure_task(t, examples, runs, of_all=of_all) for t in shared if t.name in labelled}
     return report | tasks[SEXIST.name] | {"tasks": tasks}
 
 
@@ -103,9 +103,7 @@ def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
 
 def _measure_task(
     task: Task, examples: Sequence[Example], runs: Sequence[Sequence[Prediction]], *, of_all: bool
-) -> Report | None:
-    if not any(task.name in example.hard for example in examples):
-        return None
+) -> Report:
     labels = (_NO, *task.labels) if of_all and task != SEXIST else task.labels
     gold = _table([e.hard.get(task.name, e.hard[SEXIST.name] if of_all else ()) for e in examples], labels)
     answers = [_table([answer(p, task, of_all=of_all) for p in run], labels) for run in runs]

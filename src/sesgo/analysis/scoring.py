@@ -21,7 +21,7 @@ _LABELS = {
     "EXIST 2021": exist2021.OFFICIAL_LABELS,
     "EDOS": edos.OFFICIAL_LABELS,
 }
-_KINDS = {str: "one label an item", list: "lists of labels", dict: "weights (soft)"}
+_KINDS: dict[type, str] = {str: "one label an item", list: "lists of labels", dict: "weights (soft)"}
 _MEME_OR_VIDEO_ID = re.compile(r"\d[12]\d{4}")
 _ID_IN = {"es": re.compile(r"[135]\d{5}"), "en": re.compile(r"[246]\d{5}")}
 _MEASURES = {

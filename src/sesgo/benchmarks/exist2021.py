@@ -20,9 +20,8 @@ def read(root: Path, split: str) -> Iterator[Example]:
     if split == "test" and any(root.rglob("EXIST2021_test_labeled.tsv")):
         pattern = "EXIST2021_test_labeled.tsv"
     path = find(root, pattern, hint=HINT)
-    kinds = {None: {}, NON_SEXIST: {}} | {
-        label: {"category": label} for label in EXIST_2021["category"].labels
-    }
+    kinds: dict[str | None, dict[str, str]] = {None: {}, NON_SEXIST: {}}
+    kinds |= {label: {"category": label} for label in EXIST_2021["category"].labels}
     for row in rows(path, ["id", "source", "language", "text"]):
         label = row.get("task2")
         if label not in kinds or None in row.values():

@@ -1,8 +1,8 @@
 """A user's own labelled posts, in any table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from sesgo.benchmarks.edos import OFFICIAL_LABELS
 from sesgo.errors import InputError
@@ -32,10 +32,8 @@ def read_answer(cell: object) -> bool | None:
     text = as_text(cell).strip()
     if not text:
         return None
-    # Numbers are not folded, which would read -1 and .1 as 1.
-    key = (
-        fold(text) if text[0].isalpha() else {"1.0": "1", "1,0": "1", "0.0": "0", "0,0": "0"}.get(text, text)
-    )
+    # Folding drops punctuation, and would take -1 for 1 and "yes?" for yes.
+    key = fold(text) if text[0].isalpha() and "?" not in text else re.sub(r"[.,]0+$", "", text)
     if key not in _ANSWERS:
         raise ValueError("neither yes nor no")
     return _ANSWERS[key]
@@ -103,7 +101,7 @@ def _labels(
     spellings: Mapping[Task, Mapping[str, str]],
     taxonomy: Taxonomy,
     where: str,
-    columns: Mapping[str, Any],
+    columns: Mapping[str, str | None],
 ) -> dict[str, tuple[str, ...]]:
     try:
         sexist = read_answer(row[SEXIST.name])

@@ -126,9 +126,17 @@ def _exist2021_data(path: Path, run: Run) -> Iterator[tuple[str, str]]:
 
 
 def _edos(path: Path, run: Run | None) -> Iterator[tuple[str, str]]:
-    from sesgo.tables import as_text, find_column, read_rows  # Slow to import, next to scoring a JSON run.
+    # Slow to import, next to scoring a JSON run.
+    from sesgo.tables import as_text, find_column, read_rows
+    from sesgo.tables.columns import MissingColumnError
 
-    table = list(read_rows(path, expect=["rewire_id"]))
+    try:
+        table = list(read_rows(path, expect=["rewire_id"]))
+    except MissingColumnError:
+        raise InputError(
+            f"{path} is in none of the organisers' formats: a JSON array (EXIST 2024 and 2025), lines that "
+            "start with EXIST2021 from the first on, or a table with a rewire_id column (EDOS)."
+        ) from None
     if not table:
         return
     id = find_column(table[0], ["rewire_id"], source=path) or ""
