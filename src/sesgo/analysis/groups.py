@@ -23,12 +23,12 @@ class Groups:
         return np.bincount(self.codes, weights, len(self.names)).astype(int)
 
     def largest(self, limit: int) -> Self:
-        """The `limit` largest groups, largest first unless they are ordered, then all the others as one."""
+        """The `limit` largest groups, then the others as one. Ordered groups only lose the empty ones."""
         sizes = self.count()
-        limit += np.count_nonzero(sizes) == limit + 1
-        kept = np.argsort(-sizes, kind="stable")[: min(limit, np.count_nonzero(sizes))]
-        if self.ordered:
-            kept.sort()
+        kept = np.flatnonzero(sizes)
+        if not self.ordered:
+            kept = kept[np.argsort(-sizes[kept], kind="stable")]
+            kept = kept[:limit] if len(kept) > limit + 1 else kept
         codes = np.full(len(sizes), len(kept), dtype=np.int32)
         codes[kept] = np.arange(len(kept))
         names = [self.names[code] for code in kept]
