@@ -18,29 +18,17 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import quantiles
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import psutil
+from timing import SESGO, time_scan
 
-from sesgo.tables import json_line, read_posts
+from sesgo.tables import read_posts
 
 CLIENTS = 32
 WARM_UP = 64
 MEMORY_SAMPLES = 10
-SESGO = [sys.executable, "-m", "sesgo"]
 LENGTH = re.compile(rb"content-length: (\d+)")
-
-
-def time_scan(texts: list[str], model: str) -> float:
-    """The seconds that a whole `sesgo scan` process takes."""
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "posts.jsonl")
-        path.write_bytes(b"".join(json_line({"text": text}) for text in texts))
-        start = perf_counter()
-        command = [*SESGO, "scan", str(path), "--model", model]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        return perf_counter() - start
 
 
 @contextmanager

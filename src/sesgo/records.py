@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 100_000
 """The longest post that is judged."""
 
+SCORE_DIGITS = 4
+"""Scores are rounded to this many decimals before they meet a threshold."""
+
 Scores: TypeAlias = "dict[str, np.ndarray]"
 """For each task, a (posts, labels) array of probabilities."""
 
@@ -102,7 +105,7 @@ class Example:
     targets: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """For each labelled task, the share of votes for each label, in the taxonomy's order.
 
-    Tasks other than `sexist` count only the votes that found the post sexist. A task without a gold is absent.
+    Tasks other than `sexist` count only the votes that found the post sexist. A task with no gold is absent.
     """
     hard: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each task with a clear gold, its label or labels."""

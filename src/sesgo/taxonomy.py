@@ -73,6 +73,8 @@ EXIST_2021 = Taxonomy(_EXIST_MEANING, (SEXIST, Task("category", _EXIST_CATEGORIE
 EXIST_TWEETS = Taxonomy(
     _EXIST_MEANING, (SEXIST, Task("intention", ("direct", "reported", "judgemental")), _EXIST_CATEGORY)
 )
-EXIST_MEMES = Taxonomy(_EXIST_MEANING, (SEXIST, Task("intention", ("direct", "judgemental")), _EXIST_CATEGORY))
+EXIST_MEMES = Taxonomy(
+    _EXIST_MEANING, (SEXIST, Task("intention", ("direct", "judgemental")), _EXIST_CATEGORY)
+)
 
 TAXONOMIES = {"edos": EDOS, "exist2021": EXIST_2021, "exist-tweets": EXIST_TWEETS, "exist-memes": EXIST_MEMES}

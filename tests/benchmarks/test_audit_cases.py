@@ -22,7 +22,9 @@ TEST_INPUTS = [
     "Pedido 9074",
     "ok vale lol",
 ]
-TRAINING = load("written", None, "train") + load("written", None, "dev")
+TRAINING = [
+    e for name in ("written", "written-extra") for split in ("train", "dev") for e in load(name, None, split)
+]
 
 
 def words_and_pairs(text):

@@ -18,10 +18,18 @@ class DataSet:
     credit: str
     terms: str
     taxonomy: Taxonomy = EDOS
+    blind: bool = False
+    """Whether the test split comes as a separate file without labels, which a user may not have."""
+
+    @property
+    def held_out(self) -> list[str]:
+        """The splits that training must stay clear of."""
+        return [split for split in self.splits if split != "train" and not (self.blind and split == "test")]
 
 
 _GUEST = "Guest et al. (2021)"
 _OFFENDES = "Plaza-del-Arco et al. (2021)"
+_WRITTEN = "Model-written for Sesgo"
 _EXIST_TERMS = "The EXIST organisers', on registration"
 
 DATA_SETS = {
@@ -35,7 +43,8 @@ DATA_SETS = {
     "offendes-labelled": DataSet(
         own_sets.offendes_labelled, ("train", "dev"), f"{_OFFENDES}; model-labelled by Sesgo", "Apache-2.0"
     ),
-    "written": DataSet(own_sets.written, ("train", "dev"), "Model-written for Sesgo", "Apache-2.0"),
+    "written": DataSet(own_sets.written, ("train", "dev"), _WRITTEN, "Apache-2.0"),
+    "written-extra": DataSet(own_sets.written_extra, ("train", "dev"), _WRITTEN, "Apache-2.0"),
     # `holdout` is a slice of `train`, for choosing settings. The trainer leaves it out of training.
     "exist2021": DataSet(
         exist2021.read,
@@ -50,9 +59,15 @@ DATA_SETS = {
         "Plaza et al. (2023)",
         _EXIST_TERMS,
         EXIST_TWEETS,
+        blind=True,
     ),
     "exist-memes": DataSet(
-        exist.MEMES.read, ("train", "holdout", "test"), "Plaza et al. (2024)", _EXIST_TERMS, EXIST_MEMES
+        exist.MEMES.read,
+        ("train", "holdout", "test"),
+        "Plaza et al. (2024)",
+        _EXIST_TERMS,
+        EXIST_MEMES,
+        blind=True,
     ),
     "mt-geneval": DataSet(mt_geneval.read, ("test",), "Currey et al. (2022)", "CC BY-SA 3.0"),
 }

@@ -21,6 +21,7 @@ _COLUMNS = {
     "category": ("category", "categoría", "label_category"),
     "type": ("type", "tipo", "label_vector"),
 }
+_MOST_CATEGORIES = 40
 _YES = ("yes", "y", "sí", "s", "1", "true", "t", "verdadero", "sexist", "sexista")
 _NO = ("no", "n", "0", "false", "f", "falso", "not sexist", "non-sexist", "no sexista")
 _ANSWERS = dict.fromkeys(map(fold, _YES), True) | dict.fromkeys(map(fold, _NO), False)
@@ -46,17 +47,7 @@ def read_labelled(
 
     A column named after another task is read if it holds any of that task's labels.
     """
-    texts = (text_column,) if text_column else TEXT_COLUMNS
-    rows = list(read_rows(path, expect=texts))
-    if not rows:
-        raise InputError(f"{path} has no posts.")
-    header = dict.fromkeys(name for row in rows for name in row)
-    wanted = {name: (name,) for name in taxonomy.names[1:]} | _COLUMNS
-    columns = {name: find_column(header, names) for name, names in wanted.items()} | {
-        "text": find_column(header, texts, source=path),
-        SEXIST.name: find_column(header, (label_column,) if label_column else LABEL_COLUMNS, source=path),
-    }
-    cells = [{name: as_text(row.get(column or "")) for name, column in columns.items()} for row in rows]
+    columns, cells = _cells(path, taxonomy, text_column, label_column)
     spellings = {task: _spellings(task) for task in taxonomy.tasks[1:]}
     spellings = {
         task: known
@@ -80,6 +71,47 @@ def read_labelled(
         )
         splits.setdefault(row["split"].strip().lower(), []).append(example)
     return splits
+
+
+def with_own_categories(
+    path: Path, taxonomy: Taxonomy, *, text_column: str | None = None, label_column: str | None = None
+) -> Taxonomy:
+    """`taxonomy`, unless the file gives its sexist posts other categories: then those are the only kinds."""
+    columns, cells = _cells(path, taxonomy, text_column, label_column)
+    task = Task("category", ())
+    found: dict[str, str] = {}
+    for number, row in enumerate(cells, 1):
+        if _labels(row, {}, taxonomy, f"{path}, record {number:,}", columns).get(SEXIST.name) == ("yes",):
+            for spelling in _parts(row[task.name], task):
+                found.setdefault(spelling, row[task.name].strip())
+    known = _spellings(taxonomy[task.name]) if task.name in taxonomy.names else {}
+    if found.keys() <= known.keys():
+        return taxonomy
+    if len(found) > _MOST_CATEGORIES:
+        raise InputError(
+            f"{path} has {len(found):,} different values in its {columns[task.name]!r} column, and at most "
+            f"{_MOST_CATEGORIES} categories can be learned. Merge some, or rename the column."
+        )
+    return Taxonomy(taxonomy.meaning, (SEXIST, Task(task.name, tuple(sorted(found.values())))))
+
+
+def _cells(
+    path: Path, taxonomy: Taxonomy, text_column: str | None, label_column: str | None
+) -> tuple[dict[str, str | None], list[dict[str, str]]]:
+    """The file's name for each column that we read, and its rows under our names."""
+    texts = (text_column,) if text_column else TEXT_COLUMNS
+    rows = list(read_rows(path, expect=texts))
+    if not rows:
+        raise InputError(f"{path} has no posts.")
+    header = dict.fromkeys(name for row in rows for name in row)
+    wanted = {name: (name,) for name in taxonomy.names[1:]} | _COLUMNS
+    columns = {name: find_column(header, names) for name, names in wanted.items()} | {
+        "text": find_column(header, texts, source=path),
+        SEXIST.name: find_column(header, (label_column,) if label_column else LABEL_COLUMNS, source=path),
+    }
+    return columns, [
+        {name: as_text(row.get(column or "")) for name, column in columns.items()} for row in rows
+    ]
 
 
 def _spellings(task: Task) -> dict[str, str]:

@@ -14,11 +14,21 @@ OFFENDES_LABELS = Path(__file__).parent / "offendes-labels"
 
 
 def written(root: Path, split: str) -> Iterator[Example]:
+    """Contrast groups across all kinds of sexism."""
+    return _written("written", WRITTEN, split)
+
+
+def written_extra(root: Path, split: str) -> Iterator[Example]:
+    """Contrast groups aimed at a small model's errors: arguments, offhand jabs and stance."""
+    return _written("written-extra", WRITTEN / "extra", split)
+
+
+def _written(name: str, folder: Path, split: str) -> Iterator[Example]:
     """A contrast group stays on one side of the split."""
-    for path in sorted(WRITTEN.glob("*.tsv")):
+    for path in sorted(folder.glob("*.tsv")):
         for number, row in enumerate(rows(path, ["group", "label", "text"]), 1):
             if _split(f"{path.stem}-{row['group']}", one_in=12) == split:
-                yield _labelled(f"{path.stem}-{number}", row["text"], path.stem[:2], "written", row["label"])
+                yield _labelled(f"{path.stem}-{number}", row["text"], path.stem[:2], name, row["label"])
 
 
 def offendes_labelled(root: Path, split: str) -> Iterator[Example]:

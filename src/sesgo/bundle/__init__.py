@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from sesgo.bundle.manifest import DataUse, Manifest, SavedMember, Stage
-from sesgo.bundle.storage import MANIFEST, Bundle, check_replaceable, load, save, staged
+from sesgo.bundle.storage import CARD, MANIFEST, Bundle, check_replaceable, is_adapters, load, save, staged
 
 SHIPPED = Path(__file__).parent / "shipped"
 """Holds a folder for each model that comes with the package."""
 
 __all__ = [
+    "CARD",
     "MANIFEST",
     "SHIPPED",
     "Bundle",
@@ -17,6 +18,7 @@ __all__ = [
     "SavedMember",
     "Stage",
     "check_replaceable",
+    "is_adapters",
     "load",
     "save",
     "staged",

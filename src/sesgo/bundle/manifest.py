@@ -1,6 +1,9 @@
 """What a saved model says about itself."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import Field
 
 from sesgo.decision import Decision
 from sesgo.recipes.schema import Strict
@@ -40,9 +43,14 @@ class Manifest(Strict):
     members: tuple[SavedMember, ...]
     decision: Decision = Decision()
     data: tuple[DataUse, ...] = ()
-    recipe: dict[str, Any] = {}
+    recipe: dict[str, Any] = Field(default_factory=dict)
     """The recipe as it was run, settings included."""
-    development: dict[str, dict[str, float]] = {}
+    development: dict[str, dict[str, float]] = Field(default_factory=dict)
     """Each task's macro-F1 on each development set."""
-    checksums: dict[str, str] = {}
+    checksums: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of each file that the model needs."""
+
+    def with_stages(self, stages: Sequence[Stage]) -> Self:
+        """A model of one member, with other stages."""
+        (member,) = self.members
+        return self.model_copy(update={"members": (member.model_copy(update={"stages": tuple(stages)}),)})

@@ -51,6 +51,11 @@ def load(folder: Path) -> Bundle:
     return Bundle(folder, manifest, checksum)
 
 
+def is_adapters(folder: Path) -> bool:
+    """Whether a folder holds only the adapters of a model, whose graphs have yet to be built."""
+    return {path.suffix for path in folder.iterdir() if path.name not in (MANIFEST, CARD)} == {".safetensors"}
+
+
 def save(folder: Path, manifest: Manifest) -> None:
     """Complete a folder of weights and tokenizers with its manifest and card."""
     files = sorted(path for path in folder.iterdir() if path.name not in (MANIFEST, CARD))

@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from sesgo.cli import audit, check, data, estimate, evaluate, report, sample, scan, serve, score, submit, train
+from sesgo.cli import (
+    audit,
+    check,
+    data,
+    estimate,
+    evaluate,
+    report,
+    sample,
+    scan,
+    score,
+    serve,
+    submit,
+    train,
+)
 from sesgo.errors import SesgoError
 
 app = typer.Typer(

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from sesgo.decision.rules import Calibration, logits_of, probabilities
+from sesgo.errors import InputError
 from sesgo.metrics.classification import confusion, macro_f1
+from sesgo.records import SCORE_DIGITS
 from sesgo.taxonomy import Task
 
 THRESHOLDS = np.arange(1, 100) / 100
+_FEWEST_FLAGS = 10
+"""A precision that rests on fewer flagged posts is luck."""
 
 
 def fit_logistic(features: np.ndarray, targets: np.ndarray, start: np.ndarray, *, ridge: float) -> np.ndarray:
@@ -55,9 +59,9 @@ def fit_temperature(
     return Calibration(float(scale), tuple((shift - shift.mean()).tolist()))
 
 
-def fit_threshold(scores: np.ndarray, gold: np.ndarray, groups: Sequence[str]) -> float:
-    """The threshold with the best macro-F1, averaged over groups so that a large one does not decide alone."""
-    masks = [np.array(groups) == group for group in sorted(set(groups))]
+def fit_threshold(scores: np.ndarray, gold: np.ndarray, groups: Sequence[str] = ()) -> float:
+    """The threshold with the best macro-F1, averaged over groups so that a large one cannot decide alone."""
+    masks = [np.array(groups) == group for group in sorted(set(groups))] or [np.ones(len(gold), bool)]
     curve = [
         np.mean([macro_f1(confusion(gold[mask], scores[mask] >= threshold, 2)) for mask in masks])
         for threshold in THRESHOLDS
@@ -65,6 +69,26 @@ def fit_threshold(scores: np.ndarray, gold: np.ndarray, groups: Sequence[str]) -
     # The curve is jagged on a few thousand posts, and the middle of a plateau holds up better than a spike.
     nearness = np.exp(-0.5 * ((THRESHOLDS[:, None] - THRESHOLDS) / 0.04) ** 2)
     return float(THRESHOLDS[np.argmax(nearness @ curve / nearness.sum(axis=1))])
+
+
+def threshold_for(
+    scores: np.ndarray, gold: np.ndarray, *, precision: float | None = None, recall: float | None = None
+) -> float:
+    """The threshold that finds most at a wanted precision, or else flags least at a wanted recall."""
+    order = np.argsort(-scores)
+    ranked = scores[order].round(SCORE_DIGITS)
+    ends = np.flatnonzero(np.append(ranked[1:] < ranked[:-1], True))  # Equal scores are flagged together.
+    found = np.cumsum(gold[order])[ends]
+    precisions = found / (ends + 1)
+    possible = (found / gold.sum() >= (recall or 0)) & ((ends + 1 >= _FEWEST_FLAGS) | (not precision))
+    reached = np.flatnonzero(possible & (precisions >= (precision or 0)))
+    if not len(reached):
+        at_recall = f" at a recall of {recall}" if recall else ""
+        raise InputError(
+            f"A precision of {precision}{at_recall} cannot be reached on these labels. "
+            f"The best is {precisions[possible].max(initial=0):.3f}. Ask for less, or add labels."
+        )
+    return float(ranked[ends[reached[found[reached].argmax()] if precision else reached[0]]])
 
 
 def fit_exit(early: np.ndarray, flagged: np.ndarray, groups: Sequence[str], *, miss: float) -> float:

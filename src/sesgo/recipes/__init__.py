@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from sesgo.errors import RecipeError
-from sesgo.recipes.schema import Member, Recipe
+from sesgo.recipes.schema import Adaptation, Member, Recipe
 
 _FOLDER = Path(__file__).parent
 
@@ -18,24 +18,33 @@ def names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
-def load(recipe: str, settings: Iterable[str] = ()) -> Recipe:
-    """Read a recipe by name or path, then apply `key.path=value` settings."""
+def load(recipe: str, settings: Iterable[str] = (), **options: object) -> Recipe | Adaptation:
+    """Read a recipe by name or path, then apply `key.path=value` settings and any options but None."""
     table = _read(recipe, Path())
-    for setting in settings:
-        change = _parse(setting)
+    for change in [
+        *map(_parse, settings),
+        {key: value for key, value in options.items() if value is not None},
+    ]:
         # A setting for all members wins over what each says for itself.
-        shared = {key: value for key, value in change.items() if key in Member.model_fields}
-        table = _merge(_merge(table, {"members": dict.fromkeys(table.get("members", ()), shared)}), change)
-    defaults = {key: table.pop(key) for key in Member.model_fields if key in table}
-    members = table.get("members") or {"main": {}}
-    table["members"] = (
-        _merge(dict.fromkeys(members, defaults), members) if isinstance(members, dict) else members
-    )
+        if shared := {key: value for key, value in change.items() if key in Member.model_fields}:
+            table = _merge(table, {"members": dict.fromkeys(table.get("members", ()), shared)})
+        table = _merge(table, change)
     try:
-        return Recipe.model_validate(table)
+        if "base" in table:
+            return Adaptation.model_validate(table)
+        return Recipe.model_validate({"name": Path(recipe).stem} | _with_members(table))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in error.errors())
         raise RecipeError(f"Recipe {recipe} is not valid. {'; '.join(problems)}.") from None
+
+
+def _with_members(table: dict[str, Any]) -> dict[str, Any]:
+    """Move a member's keys from the top level into each member."""
+    defaults = {key: value for key, value in table.items() if key in Member.model_fields}
+    members = table.get("members") or {"main": {}}
+    if isinstance(members, dict):
+        members = _merge(dict.fromkeys(members, defaults), members)
+    return {key: value for key, value in table.items() if key not in defaults} | {"members": members}
 
 
 def _read(recipe: str, beside: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
@@ -45,7 +54,7 @@ def _read(recipe: str, beside: Path, children: tuple[Path, ...] = ()) -> dict[st
     if path in children:
         raise RecipeError(f"Recipe {recipe} extends itself.")
     try:
-        table = {"name": path.stem} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise RecipeError(f"{path} is not valid TOML: {error}.") from None
     parent = table.pop("extends", None)

@@ -26,11 +26,14 @@ class Strict(BaseModel):
 class Data(Strict):
     """Which posts of one data set to use."""
 
-    split: Literal["train", "dev"] = "train"
+    split: Literal["train", "holdout", "dev"] = "train"
+    languages: tuple[Language, ...] = ("en", "es")
     limit: Annotated[int, Field(ge=0)] | None = None
     """Draw at most this many posts."""
     draw: Literal["random", "hard"] = "random"
     """`hard` takes the sexist posts, and favours others that a linear model finds suspicious."""
+    per_epoch: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Each epoch takes the sexist posts, and a fresh draw of this share of the others."""
     weight: PositiveFloat = 1.0
     """How much each post counts in the loss."""
     teacher: Share = 0.0
@@ -100,7 +103,7 @@ class Member(Strict):
     heads: dict[str, Head] = Field(min_length=1)
     schedule: Schedule = Schedule()
     languages: dict[Language, PositiveFloat] = Field(default={"en": 1.0, "es": 1.0}, min_length=1)
-    """The languages that it learns from and reads, with its weight among the members for each."""
+    """The languages that it reads, with its weight among the members for each."""
 
 
 class Tuning(Strict):
@@ -113,6 +116,19 @@ class Tuning(Strict):
     """Each class's score is divided by its training share to this power, which helps rare classes."""
     exit_miss: Share = 0.002
     """The share of flagged posts, in each language, that one early exit may lose."""
+
+
+class Adaptation(Strict):
+    """A recipe that starts from a saved model and a user's labelled file."""
+
+    name: str = ""
+    """By default, that of the folder in which it is saved."""
+    description: str
+    base: str
+    text_column: str | None = None
+    label_column: str | None = None
+    precision: Annotated[float, Field(gt=0, le=1)] | None = None
+    recall: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
 class Recipe(Strict):

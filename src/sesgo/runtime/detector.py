@@ -9,7 +9,7 @@ import numpy as np
 
 from sesgo.decision import log_odds
 from sesgo.errors import InputError
-from sesgo.records import Evidence, Post, Prediction, Scores, Status
+from sesgo.records import SCORE_DIGITS, Evidence, Post, Prediction, Scores, Status
 from sesgo.runtime.evidence import Occlusion, strongest_passages
 from sesgo.runtime.loading import load_model
 from sesgo.runtime.pictures import as_picture
@@ -17,8 +17,6 @@ from sesgo.runtime.posts import Screened, as_post, as_posts, effort, screen, wit
 from sesgo.runtime.scorer import Reading
 from sesgo.runtime.streams import cores, map_chunks
 from sesgo.taxonomy import SEXIST
-
-_DIGITS = 4
 
 
 class Detector:
@@ -100,7 +98,8 @@ class Detector:
     def _decide(self, scores: Scores) -> list[dict[str, Any]]:
         decision = self._manifest.decision
         tables = {
-            name: t.round(_DIGITS).tolist() for name, t in decision.calibrate(scores, self.taxonomy).items()
+            name: t.round(SCORE_DIGITS).tolist()
+            for name, t in decision.calibrate(scores, self.taxonomy).items()
         }
         verdicts = []
         for row, (_, score) in enumerate(tables[SEXIST.name]):

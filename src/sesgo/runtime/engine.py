@@ -30,27 +30,32 @@ class Engine:
         self._tokenizer = Tokenizer.from_file(str(folder / member.tokenizer))
         self._tokenizer.encode_special_tokens = True  # A typed "</s>" is text.
         self._stages = [(_session(folder / stage.file), stage.exit_below) for stage in member.stages]
-        outputs = [output.name for output in self._stages[-1][0].get_outputs()]
-        self._tasks = [taxonomy[name] for name in outputs if name != HIDDEN]
-        self._gate = outputs.index(SEXIST.name) if len(self._stages) > 1 else None
+        outputs = self._stages[-1][0].get_outputs()
+        self._tasks = [taxonomy[output.name] for output in outputs if output.name != HIDDEN]
 
     def scores(self, texts: Sequence[str]) -> Scores:
         """Uncalibrated scores of normalised passages."""
-        logits = [np.empty((len(texts), len(task.labels)), np.float32) for task in self._tasks]
+        logits = {task.name: np.empty((len(texts), len(task.labels)), np.float32) for task in self._tasks}
+        for rows, outputs in self.run(texts):
+            for name, table in logits.items():
+                table[rows] = outputs[name]
+        return {task.name: probabilities(logits[task.name], task) for task in self._tasks}
+
+    def run(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        """Row numbers with their graph outputs. A row that passes an exit comes again, with better ones."""
         for rows, inputs in self._batches(texts):
             for session, exit_below in self._stages:
-                *outputs, hidden = session.run(None, {"input": inputs})
-                for table, output in zip(logits, outputs, strict=True):
-                    table[rows] = output
-                inputs = hidden
+                names = (output.name for output in session.get_outputs())
+                outputs = dict(zip(names, session.run(None, {"input": inputs}), strict=True))
+                inputs = outputs[HIDDEN]
                 if exit_below:
-                    unsure = probabilities(outputs[self._gate], SEXIST)[:, 1] >= exit_below
-                    rows, inputs = rows[unsure], hidden[unsure]
+                    yield rows, outputs
+                    unsure = probabilities(outputs[SEXIST.name], SEXIST)[:, 1] >= exit_below
+                    rows, inputs = rows[unsure], inputs[unsure]
                     if not len(rows):
                         break
-        return {
-            task.name: probabilities(table, task) for task, table in zip(self._tasks, logits, strict=True)
-        }
+            else:
+                yield rows, outputs
 
     def _batches(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Row numbers and token ids of texts that have the same length."""
@@ -71,4 +76,5 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
     providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(path, options, providers=providers)
+    # On a CPU, that fused kernel is several times slower than the two operators that it replaces.
+    return onnxruntime.InferenceSession(path, options, providers, disabled_optimizers=["SkipLayerNormFusion"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 
 from sesgo import bundle
-from sesgo.errors import ModelError
+from sesgo.errors import ModelError, needs_extra
 from sesgo.runtime.scorer import Scorer
 from sesgo.text.language import identifier
 
@@ -29,7 +29,22 @@ def locate(model: str | os.PathLike[str]) -> Path:
     folder = bundle.SHIPPED / model if model in shipped else Path(model)
     if not folder.is_dir():
         raise ModelError(f"There is no model {str(model)!r}. Use {', '.join(shipped)} or a model's folder.")
-    return folder
+    return _built(folder) if bundle.is_adapters(folder) else folder
+
+
+def _built(adapters: Path) -> Path:
+    """The folder, in the user's cache, of a model that comes as adapters. It is built on first use."""
+    from platformdirs import user_cache_path
+
+    saved = bundle.load(adapters)
+    cache = Path(os.environ.get("SESGO_CACHE") or user_cache_path("sesgo"))
+    target = cache / f"{adapters.name}-{saved.checksum[:16]}"
+    if not target.exists():
+        with needs_extra("train"):
+            from sesgo.training.adapters import build_from_adapters
+
+        build_from_adapters(saved, target)
+    return target
 
 
 @lru_cache(maxsize=4)

@@ -65,7 +65,11 @@ def _context(texts: list[str], lessons: Lessons, share: float, random: Random) -
     harmless: dict[str, list[str]] = {}
     for example, (no, _) in zip(lessons.examples, lessons.targets[SEXIST.name], strict=True):
         # Our own harmless examples are often rebuttals, which would change the meaning of their neighbour.
-        if no > 0.97 and example.source != "written" and len(example.text) < _CONTEXT_CHARACTERS / 2:
+        if (
+            no > 0.97
+            and not example.source.startswith("written")
+            and len(example.text) < _CONTEXT_CHARACTERS / 2
+        ):
             harmless.setdefault(example.language, []).append(example.text)
     padded = []
     for text, example in zip(texts, lessons.examples, strict=True):

@@ -1,6 +1,6 @@
 """Batches of posts of similar length."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 import torch
@@ -13,9 +13,9 @@ _POOL = 40
 """Batches' worth of posts sorted together. More would pad less, but repeat the same batches in each epoch."""
 
 
-def plan(lengths: Sequence[int], size: int, random: Random) -> list[list[int]]:
+def plan(lengths: Mapping[int, int], size: int, random: Random) -> list[list[int]]:
     """Every row once, in shuffled batches."""
-    order = random.sample(range(len(lengths)), len(lengths))
+    order = random.sample(list(lengths), len(lengths))
     batches = []
     for start in range(0, len(order), size * _POOL):
         pool = sorted(order[start : start + size * _POOL], key=lengths.__getitem__)

@@ -47,7 +47,7 @@ class Corpus:
         for name, data in member.data.items():
             sets[name] = []
             for example in self._load(name, data):
-                if example.language in member.languages and (example.targets or data.teacher):
+                if example.targets or data.teacher:
                     if (text := normalize(example.text)) not in seen:
                         sets[name].append(example)
                     seen.add(text)
@@ -65,12 +65,13 @@ class Corpus:
         }
 
     def _held_out(self, member: Member) -> list[Example]:
-        held_out = [example for examples in self.development.values() for example in examples]
-        for name, data in member.data.items():
-            if data.limit != 0 and name in benchmarks.DATA_SETS:
-                for split in set(benchmarks.DATA_SETS[name].splits) - {"train"}:
-                    held_out += benchmarks.load(name, self._root, split)
-        return held_out
+        return [
+            example
+            for name, data in (self._recipe.tuning.data | member.data).items()
+            if data.limit != 0 and name in benchmarks.DATA_SETS
+            for split in benchmarks.DATA_SETS[name].held_out
+            for example in benchmarks.load(name, self._root, split)
+        ] + [example for examples in self.development.values() for example in examples]
 
     def _load(self, name: str, data: Data) -> list[Example]:
         if data.limit == 0:
@@ -78,7 +79,7 @@ class Corpus:
         examples = benchmarks.load(name, self._root, data.split)
         if benchmarks.DATA_SETS[name].taxonomy != TAXONOMIES[self._recipe.taxonomy]:
             raise RecipeError(f"{name} does not have the labels of the taxonomy {self._recipe.taxonomy!r}.")
-        return examples
+        return [example for example in examples if example.language in data.languages]
 
     def _draw(self, name: str, data: Data, examples: list[Example], chances: np.ndarray) -> list[Example]:
         if self._limit is not None:

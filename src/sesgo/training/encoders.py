@@ -26,7 +26,8 @@ def load_encoder(
             spec.name,
             revision=spec.revision,
             dtype="float32",
-            attn_implementation="eager",  # The fused kernel's backward pass is several times slower on short posts.
+            # The fused kernel's backward pass is several times slower on short posts.
+            attn_implementation="eager",
             **({} if spec.dropout is None else dropout),
         )
         tokenizer = _tokenizer(spec)

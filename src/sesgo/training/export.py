@@ -93,7 +93,7 @@ def _write(stage: _Stage, sample: Tensor, path: Path) -> None:
             input_names=["input"],
             output_names=[*stage.readout.tasks, HIDDEN],
             dynamic_shapes=({0: "posts", 1: "tokens"},),
-            opset_version=20,
+            opset_version=23,
             verbose=False,
         )
     # The exporter notes the source file of each operation, which would put this machine's paths in the model.

@@ -1,20 +1,13 @@
-"""The encoder's parts as ONNX Runtime's fused int8 operators. They can be exported, and not run."""
+"""The encoder's parts with int8 weights, in terms of ONNX operators. They can be exported, and not run."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.onnx.ops import symbolic
 
-_MICROSOFT = "com.microsoft::"
 _WEIGHT_LIMIT = 63
 """Seven bits. Without VNNI, x86 adds pairs of 8-bit products in 16 bits, and full weights would overflow."""
-
-
-def _operator(
-    name: str, *inputs: Tensor, shape: Any, dtype: torch.dtype = torch.float32, **attributes: Any
-) -> Tensor:
-    version = 1 if name.startswith(_MICROSOFT) else None
-    return torch.onnx.ops.symbolic(name, inputs, attributes, dtype=dtype, shape=shape, version=version)
 
 
 def quantize_rows(weights: Tensor, limit: int) -> tuple[Tensor, Tensor]:
@@ -34,8 +27,8 @@ class Embedding(nn.Module):
         )
 
 
-class Product(nn.Module):
-    """A linear layer without its bias, which the next operator adds.
+class Linear(nn.Module):
+    """One or more linear layers side by side, over (tokens, width) inputs.
 
     Each token is scaled by its own largest value. One scale for the whole tensor, as in ordinary
     dynamic quantisation, would make a post's score depend on the others in its batch.
@@ -46,17 +39,20 @@ class Product(nn.Module):
         rows, scales = quantize_rows(torch.cat([layer.weight for layer in layers]), _WEIGHT_LIMIT)
         self.columns, self.scales = nn.Buffer(rows.T.contiguous()), nn.Buffer(scales)
         self.bias = nn.Buffer(torch.cat([layer.bias.detach() for layer in layers]))
-        self.step, self.zero = (
-            nn.Buffer(torch.tensor(1 / 127)),
-            nn.Buffer(torch.tensor(128, dtype=torch.uint8)),
-        )
+        self.one, self.zero = nn.Buffer(torch.tensor(1.0)), nn.Buffer(torch.tensor(128, dtype=torch.uint8))
 
-    def forward(self, x: Tensor) -> Tensor:
-        peak = x.abs().amax(dim=-1, keepdim=True).clamp(min=1e-6)
-        whole = _operator("QuantizeLinear", x / peak, self.step, self.zero, shape=x.shape, dtype=torch.uint8)
-        inputs = whole, self.columns, self.step, self.scales, self.zero
-        shape = (*x.shape[:-1], len(self.scales))
-        return _operator(f"{_MICROSOFT}MatMulIntegerToFloat", *inputs, shape=shape) * peak
+    def forward(self, x: Tensor, *, peaks: Tensor | None = None) -> Tensor:
+        steps = (x.abs().amax(dim=1).clamp(min=1e-6) if peaks is None else peaks) / 127
+        inputs = x, steps, self.zero.expand(steps.shape)
+        whole = symbolic("QuantizeLinear", inputs, {"axis": 0}, dtype=torch.uint8, shape=x.shape)
+        product = symbolic(
+            "com.microsoft::MatMulIntegerToFloat",
+            (whole, self.columns, self.one, self.scales, self.zero),
+            dtype=x.dtype,
+            shape=(x.shape[0], len(self.scales)),
+            version=1,
+        )
+        return product * steps[:, None] + self.bias
 
 
 class Layer(nn.Module):
@@ -65,21 +61,18 @@ class Layer(nn.Module):
     def __init__(self, layer: Any) -> None:
         super().__init__()
         attention = layer.attention.self
-        self.heads = attention.num_attention_heads
-        self.project = Product(attention.query, attention.key, attention.value)
-        self.mix, self.mix_norm = Product(layer.attention.output.dense), layer.attention.output.LayerNorm
-        self.widen = Product(layer.intermediate.dense)
-        self.narrow, self.narrow_norm = Product(layer.output.dense), layer.output.LayerNorm
+        self.heads = dict.fromkeys(["q_num_heads", "kv_num_heads"], attention.num_attention_heads)
+        self.project = Linear(attention.query, attention.key, attention.value)
+        self.mix, self.mix_norm = Linear(layer.attention.output.dense), layer.attention.output.LayerNorm
+        self.widen = Linear(layer.intermediate.dense)
+        self.narrow, self.narrow_norm = Linear(layer.output.dense), layer.output.LayerNorm
 
-    def forward(self, x: Tensor) -> Tensor:
-        inputs = *self.project(x).chunk(3, dim=-1), self.project.bias
-        attended = _operator(f"{_MICROSOFT}MultiHeadAttention", *inputs, shape=x.shape, num_heads=self.heads)
-        x = _add_and_normalize(x, attended, self.mix, self.mix_norm)
-        wide = self.widen(x)
-        wide = _operator(f"{_MICROSOFT}BiasGelu", wide, self.widen.bias, shape=wide.shape)
-        return _add_and_normalize(x, wide, self.narrow, self.narrow_norm)
-
-
-def _add_and_normalize(skip: Tensor, x: Tensor, product: Product, norm: nn.LayerNorm) -> Tensor:
-    inputs = product(x), skip, norm.weight, norm.bias, product.bias
-    return _operator(f"{_MICROSOFT}SkipLayerNormalization", *inputs, shape=skip.shape, epsilon=norm.eps)
+    def forward(self, hidden: Tensor) -> Tensor:
+        x = hidden.flatten(0, 1)
+        parts = self.project(x).unflatten(0, hidden.shape[:2]).chunk(3, dim=-1)
+        attended = symbolic("Attention", parts, self.heads, dtype=x.dtype, shape=hidden.shape)
+        x = self.mix_norm(x + self.mix(attended.flatten(0, 1)))
+        wide = nn.functional.gelu(self.widen(x))
+        # GELU never goes below -0.17, which saves a pass over the widest tensor.
+        x = self.narrow_norm(x + self.narrow(wide, peaks=wide.amax(dim=1).clamp(min=0.17)))
+        return x.view_as(hidden)

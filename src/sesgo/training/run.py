@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from accelerate import PartialState
@@ -12,9 +13,11 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from sesgo import benchmarks, bundle
+from sesgo.analysis.audit import audit, describe
 from sesgo.bundle import DataUse, Manifest
 from sesgo.errors import RecipeError
 from sesgo.recipes.schema import Recipe
+from sesgo.records import Example
 from sesgo.runtime import Detector
 from sesgo.runtime.engine import Engine
 from sesgo.taxonomy import TAXONOMIES
@@ -27,6 +30,15 @@ from sesgo.training.trainer import fit
 from sesgo.training.tuning import tune
 
 _CHECKED_POSTS = 48
+
+
+class Trained(NamedTuple):
+    """One member after training."""
+
+    weights: Path
+    texts: list[str]
+    """What its vocabulary is fitted to."""
+    sets: Sets
 
 
 def train(
@@ -57,7 +69,7 @@ def train(
             print(f"{name}: the export's scores are within {gap:.4f} of torch's on average.", file=sys.stderr)
             if recipe.members[name].encoder.lora:
                 shutil.copyfile(weights, folder / f"{name}.safetensors")
-        used: dict[str, dict[str, object]] = defaultdict(dict)
+        used: dict[str, dict[str, Example]] = defaultdict(dict)
         for *_, sets in trained.values():
             for name, own in sets.items():
                 used[name] |= {example.id: example for example in own}
@@ -72,13 +84,15 @@ def train(
         training = [example for own in used.values() for example in own.values()]
         manifest = tune(folder, manifest, recipe.tuning, development, training)
         bundle.save(folder, manifest)
+        with (folder / bundle.CARD).open("a", encoding="utf-8") as card:
+            card.write(f"\n## Audit\n\n{describe(audit(Detector(folder)), failures=True)}\n")
     if checkpoints is None:
         shutil.rmtree(work)
     return manifest
 
 
-def train_member(recipe: Recipe, name: str, corpus: Corpus, work: Path) -> tuple[Path, list[str], Sets]:
-    """The file of learned weights, the texts behind the vocabulary, and the posts trained on."""
+def train_member(recipe: Recipe, name: str, corpus: Corpus, work: Path) -> Trained:
+    """Train one member, unless `work` already holds its weights."""
     member = recipe.members[name]
     taxonomy = TAXONOMIES[recipe.taxonomy]
     available = corpus.available(member)
@@ -113,7 +127,7 @@ def train_member(recipe: Recipe, name: str, corpus: Corpus, work: Path) -> tuple
             )
             checkpoint.with_suffix(".unfinished").replace(weights)
             checkpoint.unlink(missing_ok=True)
-    return weights, texts, sets
+    return Trained(weights, texts, sets)
 
 
 def build(recipe: Recipe, name: str, texts: list[str]) -> tuple[Network, Tokenizer]:

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
@@ -24,10 +26,15 @@ class Lessons:
     targets: Scores
     weights: dict[str, np.ndarray]
     """For each task, how much each post counts; 0 where it has no label."""
+    pools: list[tuple[list[int], int]]
+    """Groups of rows, each with how many of them an epoch takes."""
+
+    def epoch(self, random: Random) -> list[int]:
+        return sorted(row for rows, count in self.pools for row in random.sample(rows, count))
 
 
 def lessons(member: Member, sets: Sets, taxonomy: Taxonomy, teacher: Detector | None, cache: Path) -> Lessons:
-    parts = []
+    parts, pools, start = [], [], 0
     for name, examples in sets.items():
         data = member.data[name]
         taught = (
@@ -45,10 +52,17 @@ def lessons(member: Member, sets: Sets, taxonomy: Taxonomy, teacher: Detector | 
                     weights = np.where(known > 0, gold[:, 1], taught[SEXIST.name][:, 1])
             part[task] = targets, weights * data.weight
         parts.append(part)
+        sexist = gold_table(examples, taxonomy, SEXIST.name)[0][:, 1] >= 0.5
+        if taught:
+            sexist |= taught[SEXIST.name][:, 1] >= 0.5
+        for rows, taken in ((np.flatnonzero(sexist), 1), (np.flatnonzero(~sexist), data.per_epoch)):
+            pools.append(((start + rows).tolist(), math.ceil(len(rows) * taken)))
+        start += len(examples)
     return Lessons(
         [example for examples in sets.values() for example in examples],
         {task: np.concatenate([part[task][0] for part in parts]) for task in member.heads},
         {task: np.concatenate([part[task][1] for part in parts]) for task in member.heads},
+        pools,
     )
 
 

@@ -1,6 +1,7 @@
 """The one training loop."""
 
 import math
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,13 +33,16 @@ def fit(
 
     The network is spent afterwards: its frozen weights may have lost precision.
     """
+    # oneDNN compiles a kernel for each shape of product, and batches come in more shapes than it keeps.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
     member = recipe.members[name]
     accelerator = Accelerator()
     device, workers = accelerator.device, accelerator.num_processes
     half = _has_bfloat16(device)
     if half:
         _halve_frozen(network)
-    per_epoch = math.ceil(math.ceil(len(lessons.examples) / member.schedule.batch_size) / workers)
+    posts = sum(count for _, count in lessons.pools)
+    per_epoch = math.ceil(math.ceil(posts / member.schedule.batch_size) / workers)
     steps = per_epoch * member.schedule.epochs
     groups = list(_parameter_groups(network.to(device), member.schedule))
     model, optimizer = accelerator.prepare(network, torch.optim.AdamW(groups, fused=True))
@@ -60,7 +64,8 @@ def fit(
         tokens = _tokens(
             tokenizer, [recipe.text(t) for t in augmented(lessons, member.augment, random)], member
         )
-        batches = plan([len(ids) for ids in tokens], member.schedule.batch_size, random)
+        lengths = {row: len(tokens[row]) for row in lessons.epoch(random)}
+        batches = plan(lengths, member.schedule.batch_size, random)
         inputs.keep(tokens)
         for turn in range(step % per_epoch, per_epoch):
             rows = batches[(turn * workers + accelerator.process_index) % len(batches)]

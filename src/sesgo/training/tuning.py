@@ -66,16 +66,13 @@ def _with_exits(
     miss: float,
     ceiling: float,
 ) -> Manifest:
-    (member,) = manifest.members
-    stages = list(member.stages)
-    for index, stage in enumerate(stages[:-1]):
-        cut = manifest.model_copy(
-            update={"members": (member.model_copy(update={"stages": member.stages[: index + 1]}),)}
-        )
-        early = score_table(Scorer(folder, cut), examples, "Early exit")[SEXIST.name][:, 1]
-        bound = fit_exit(early, flagged, [example.language for example in examples], miss=miss)
-        stages[index] = stage.model_copy(update={"exit_below": min(bound, float(ceiling))})
-    return manifest.model_copy(update={"members": (member.model_copy(update={"stages": tuple(stages)}),)})
+    full = manifest.members[0].stages
+    stages = []
+    for count, stage in enumerate(full[:-1], 1):
+        early = score_table(Scorer(folder, manifest.with_stages(full[:count])), examples, "Early exit")
+        bound = fit_exit(early[SEXIST.name][:, 1], flagged, [e.language for e in examples], miss=miss)
+        stages.append(stage.model_copy(update={"exit_below": min(bound, float(ceiling))}))
+    return manifest.with_stages([*stages, full[-1]])
 
 
 def _report(

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint constraints
+
+demo: .venv/base
+	@$(BIN)/sesgo scan examples/posts.csv | $(BIN)/python examples/show.py
+
+test: .venv/all
+	$(BIN)/python -m pytest
+
+lint: .venv/all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins what is installed now. A local version such as +cpu is dropped, as it is not on every index.
+constraints:
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/all: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[train,images,serve,parquet,dev]"
+	@touch $@ .venv/base

@@ -1,0 +1,35 @@
+"""Build a runnable model from its adapters and their public base weights."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors.torch import load_file
+
+from sesgo import bundle
+from sesgo.recipes.schema import Recipe
+from sesgo.training.export import export
+from sesgo.training.run import build
+
+
+def build_from_adapters(adapters: bundle.Bundle, target: Path) -> None:
+    """Download each base encoder and export the model. `target` appears whole or not at all."""
+    recipe = Recipe.model_validate(
+        {k: v for k, v in adapters.manifest.recipe.items() if k in Recipe.model_fields}
+    )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_name(f"{target.name}.lock")):
+        if target.exists():  # Another process built it while this one waited.
+            return
+        with bundle.staged(target) as folder:
+            for name, member in recipe.members.items():
+                print(
+                    f"Building {recipe.name} from {member.encoder.name}, once, in {target}", file=sys.stderr
+                )
+                network, tokenizer = build(recipe, name, [])
+                network.load_learned(load_file(adapters.folder / f"{name}.safetensors"))
+                export(network, tokenizer, name, member, folder)
+                del network
+            bundle.save(folder, adapters.manifest)
+            shutil.copyfile(adapters.folder / bundle.CARD, folder / bundle.CARD)

@@ -1,0 +1,50 @@
+import pytest
+
+from sesgo import recipes
+from sesgo.errors import RecipeError
+
+
+def test_settings_reach_every_member_and_drop_the_old_encoders_revision():
+    recipe = recipes.load("large", ["encoder.name=some/encoder", "members.english.schedule.epochs=7"])
+    assert {(m.encoder.name, m.encoder.revision) for m in recipe.members.values()} == {("some/encoder", None)}
+    assert [m.schedule.epochs == 7 for m in recipe.members.values()] == [True, False]
+
+
+def test_a_file_can_extend_a_recipe(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('\ufeffextends = "small"\nschedule.epochs = 9\n', encoding="utf-8")
+    mine, small = recipes.load(str(path)), recipes.load("small")
+    assert (mine.name, mine.members["main"].schedule.epochs) == ("mine", 9)
+    assert mine.members["main"].encoder == small.members["main"].encoder
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("schedule.epoch=2", "schedule.epoch: Extra inputs"),
+        ("text.lower=true", "text.lower"),
+        ("colour=red", "colour"),
+        ("schedule.epochs=0", "greater than 0"),
+        ("heads.mood={}", "no task is named 'mood'"),
+        ("data.edos.split=dev", "only a train split"),
+        ("tuning.data.edos.split=test", "'holdout' or 'dev'"),
+        ("members.main.heads.type.sum_of=category", "child task"),
+        ("epochs", "Cannot read the setting"),
+    ],
+)
+def test_a_wrong_setting_is_named(setting, message):
+    with pytest.raises(RecipeError, match=message):
+        recipes.load("small", [setting])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('extends = "r.toml"', "extends itself"), ("a = ", "not valid TOML")]
+)
+def test_a_broken_file_is_named(tmp_path, text, message):
+    (tmp_path / "r.toml").write_text(text)
+    with pytest.raises(RecipeError, match=message):
+        recipes.load(str(tmp_path / "r.toml"))
+
+
+def test_every_recipe_loads_and_is_listed(run):
+    assert [line.split()[0] for line in run("recipes").stdout.splitlines()] == recipes.names() != []

@@ -1,0 +1,184 @@
+import json
+import runpy
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+
+from sesgo import Detector, ModelError, benchmarks, bundle, recipes
+from sesgo.runtime.engine import Engine
+from sesgo.taxonomy import EDOS, EXIST_TWEETS
+from sesgo.training import trainer
+from sesgo.training.augment import misspell
+from sesgo.training.batches import pad, plan
+from sesgo.training.corpus import Corpus
+from sesgo.training.export import check, export
+from sesgo.training.losses import task_loss
+from sesgo.training.network import Dropout
+from sesgo.training.run import build, train, train_member
+from sesgo.training.targets import lessons
+
+ship = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "ship.py"))["ship"]
+
+
+def test_the_command_trains_a_model_that_has_learned_and_can_scan(run, tiny_recipe, tmp_path):
+    model = tmp_path / "model"
+    settings = [
+        "encoder.vocabulary=1200",
+        "encoder.exits=[1]",
+        "encoder.train_words=true",
+        "data.written.limit=5000",
+    ]
+    done = run("train", tiny_recipe, "--data", tmp_path, "-o", model, *(f"--set={s}" for s in settings))
+    assert done.returncode == 0, done.stderr
+    manifest = bundle.load(model).manifest
+    assert min(scores["sexist"] for scores in manifest.development.values()) > 0.55
+    assert manifest.recipe["members"]["main"]["encoder"]["vocabulary"] == 1200
+    assert manifest.members[0].stages[0].exit_below > 0
+    assert "Model-written" in (model / bundle.CARD).read_text()
+    assert list(tmp_path.iterdir()) == [model]
+    assert not any(b"site-packages" in path.read_bytes() for path in model.iterdir())
+    record = json.loads(run("scan", "-", "--model", model, input=b'{"text": "hola"}').stdout)
+    assert (record["status"], record["model"]) == ("ok", "tiny")
+
+
+def test_an_ensemble_of_adapters_is_rebuilt_once_and_gives_the_same_scores(
+    tiny_recipe, tmp_path, monkeypatch
+):
+    settings = ["encoder.lora.rank=2", "encoder.frozen_layers=1", "members={a.languages.en=2, b={}}"]
+    train(recipes.load(tiny_recipe, settings), tmp_path, tmp_path / "model")
+    ship(tmp_path / "model", tmp_path / "adapters")
+    assert not list((tmp_path / "adapters").glob("*.onnx"))
+    monkeypatch.setenv("SESGO_CACHE", str(tmp_path / "cache"))
+    texts = ["What a lovely day it is", "Qué día tan bonito hace hoy"]
+    expected = list(Detector(tmp_path / "model").predict_many(texts))
+    assert list(Detector(tmp_path / "adapters").predict_many(texts)) == expected
+    monkeypatch.delattr("sesgo.training.adapters.build_from_adapters")
+    assert Detector(tmp_path / "adapters").predict(texts[0]) == expected[0]
+
+
+def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, tmp_path, monkeypatch):
+    recipe = recipes.load(tiny_recipe)
+    corpus = Corpus(recipe, tmp_path)
+    whole = load_file(train_member(recipe, "main", corpus, tmp_path / "whole").weights)
+    steps, loss = [], trainer.total_loss
+
+    def interrupted_once(*arguments):
+        steps.append(None)
+        if len(steps) == 10:
+            raise KeyboardInterrupt
+        return loss(*arguments)
+
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(trainer, "total_loss", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        train_member(recipe, "main", corpus, tmp_path / "broken")
+    resumed = load_file(train_member(recipe, "main", corpus, tmp_path / "broken").weights)
+    assert len(steps) == 2 * 7 + 1
+    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+
+    changed = recipes.load(tiny_recipe, ["seed=1"])
+    train_member(changed, "main", Corpus(changed, tmp_path), tmp_path / "broken")
+    assert len(steps) == 4 * 7 + 1
+
+
+def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path):
+    recipe = recipes.load(tiny_recipe)
+    network, tokenizer = build(recipe, "main", [])
+    engine = Engine(tmp_path, export(network, tokenizer, "main", recipe.members["main"], tmp_path), EDOS)
+    texts = ["hola", "a longer post, so that the other is padded 🥴"]
+    assert check(network, tokenizer, engine, texts, EDOS) < 0.005
+    network.readouts["2"].heads["sexist_head"][1].bias.data[0] += 1
+    with pytest.raises(ModelError, match="differs from the trained network"):
+        check(network, tokenizer, engine, texts, EDOS)
+
+
+def test_an_encoder_that_cannot_be_loaded_names_the_setting(tiny_recipe, tmp_path):
+    with pytest.raises(ModelError, match=r"--set encoder\.name="):
+        build(recipes.load(tiny_recipe, [f"encoder.name={tmp_path}"]), "main", [])
+
+
+def test_a_teacher_is_blended_with_the_gold_and_asked_once(tiny_recipe, detector, tmp_path, monkeypatch):
+    examples = benchmarks.load("written", tmp_path, "train")[:20]
+
+    def targets(share):
+        member = recipes.load(tiny_recipe, ["teacher=small", f"data.written.teacher={share}"]).members["main"]
+        return lessons(member, {"written": examples}, EDOS, detector, tmp_path).targets["sexist"]
+
+    gold, taught = targets(0), targets(1)
+    assert not np.allclose(gold, taught)
+    monkeypatch.delattr("sesgo.runtime.scorer.Scorer.read")
+    assert targets(0.25) == pytest.approx(0.75 * gold + 0.25 * taught)
+
+
+def test_an_epoch_takes_every_sexist_post_and_a_fresh_share_of_the_others(tiny_recipe, tmp_path):
+    member = recipes.load(tiny_recipe, ["data.written.per_epoch=0.5"]).members["main"]
+    examples = benchmarks.load("written", tmp_path, "train")[:100]
+    sexist = {row for row, example in enumerate(examples) if example.hard["sexist"] == ("yes",)}
+    taught = lessons(member, {"written": examples}, EDOS, None, tmp_path)
+    first, second = (set(taught.epoch(Random(seed))) for seed in (0, 1))
+    assert sexist < first != second
+    assert len(first - sexist) == pytest.approx((100 - len(sexist)) / 2, abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["small", "large"])
+def test_no_shipped_recipe_trains_on_a_held_out_post(shared, name):
+    recipe = recipes.load(name)
+    held_out = {
+        example.text.strip().lower()
+        for data in ("edos", "guest", "goemotions", "written", "written-extra", "offendes-labelled")
+        for split in set(benchmarks.DATA_SETS[data].splits) - {"train"}
+        for example in benchmarks.load(data, shared / "open", split)
+    }
+    for member in recipe.members.values():
+        sets = Corpus(recipe, shared / "open").available(member)
+        texts = {example.text.strip().lower() for examples in sets.values() for example in examples}
+        assert len(texts) > 10_000
+        assert not texts & held_out
+
+
+def test_a_post_without_a_label_adds_nothing_to_the_loss():
+    logits = torch.tensor([[0.0, 0, 0, 0], [9, 0, 0, 0]], requires_grad=True)
+    targets = torch.tensor([[0.5, 0.5, 0, 0], [0, 1, 0, 0]])
+    loss = task_loss(logits, targets, torch.tensor([1.0, 0]), EDOS["category"])
+    loss.backward()
+    assert loss.item() == pytest.approx(np.log(4) / 2)
+    assert not logits.grad[1].any()
+    several = task_loss(torch.zeros(1, 5), torch.ones(1, 5), torch.ones(1), EXIST_TWEETS["category"])
+    assert several.item() == pytest.approx(np.log(2))
+
+
+def test_padding_does_not_change_a_posts_logits(tiny_recipe):
+    network = build(recipes.load(tiny_recipe), "main", [])[0].eval()
+    short, long = torch.tensor([0, 9, 2]), torch.tensor([0, 7, 8, 9, 10, 2])
+    alone, beside = (network(*pad(rows, "cpu"))[-1] for rows in ([short], [short, long]))
+    assert all(torch.allclose(alone[task][0], beside[task][0], atol=1e-5) for task in EDOS.names)
+    assert beside["category"].softmax(1)[:, 0].tolist() == pytest.approx(
+        beside["type"].softmax(1)[:, :2].sum(1).tolist()
+    )
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    output = Dropout(0.25)(torch.ones(333, 301))
+    assert (output == 0).float().mean().item() == pytest.approx(0.25, abs=0.01)
+    assert output.mean().item() == pytest.approx(1, abs=0.01)
+
+
+@given(st.lists(st.integers(1, 99), max_size=300), st.integers(1, 9))
+def test_batches_hold_every_post_once(lengths, size):
+    batches = plan(dict(enumerate(lengths)), size, Random(0))
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert len(batches) == -(-len(lengths) // size)
+
+
+@given(st.text("abé .", max_size=60), st.integers())
+def test_misspelling_is_seeded_and_keeps_most_letters(text, seed):
+    noisy = misspell(text, Random(seed))
+    assert noisy == misspell(text, Random(seed))
+    assert len(noisy.replace(" ", "")) >= 0.75 * len(text.replace(" ", ""))
