@@ -41,6 +41,9 @@ def test_a_model_learns_another_meaning_and_the_users_categories(run, tmp_path):
     right = [p.sexist == (row["Sexista"] == "Sí") for p, row in zip(predictions, unseen, strict=True)]
     assert np.mean(right) == pytest.approx(outcome["after"], abs=0.1)
     assert {p.labels["category"] for p in predictions if p.sexist} == {"Larga", "corta"}
+    unseen_file = labelled(tmp_path / "unseen.csv", unseen)
+    done = run("evaluate", tmp_path / "m", "--data", unseen_file, "--against", "small", "--json")
+    assert json.loads(done.stdout)["comparison"]["macro_f1"]["difference"] > 0.1
     assert not any(rows[0]["Texto"].encode() in path.read_bytes() for path in (tmp_path / "m").iterdir())
 
 

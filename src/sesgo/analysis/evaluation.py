@@ -88,8 +88,9 @@ def answer(prediction: Prediction, task: Task, *, of_all: bool = False) -> list[
 
 def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
     """Whether models with EDOS's meaning face EXIST's intentions. Any other mismatch is refused."""
-    meanings = {detector.taxonomy.meaning for detector in detectors}
-    if data.any_meaning or meanings == {data.taxonomy.meaning}:
+    # Only its user knows what an adapted model means, so that is taken to fit the data.
+    meanings = {detector.taxonomy.meaning for detector in detectors} & {EDOS.meaning, EXIST_TWEETS.meaning}
+    if data.any_meaning or meanings <= {data.taxonomy.meaning}:
         return False
     if len(meanings) > 1:
         raise InputError('The two models mean different things by "sexist". Evaluate each on its own.')

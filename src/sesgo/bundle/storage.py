@@ -43,11 +43,13 @@ def load(folder: Path) -> Bundle:
     except FileNotFoundError as error:
         raise ModelError(f"{folder} is not a whole model: {Path(error.filename).name} is missing.") from None
     except (ValidationError, ValueError, LookupError, TypeError):
-        raise ModelError(f"{folder / MANIFEST} is damaged. Restore it, or train the model again.") from None
+        raise ModelError(f"{folder / MANIFEST} is damaged. Restore it, or remake the model.") from None
     if checksum != _table_checksum(table):
         altered.append(MANIFEST)
     if altered:
-        raise ModelError(f"{folder / altered[0]} does not match its checksum. Restore it, or train again.")
+        raise ModelError(
+            f"{folder / altered[0]} does not match its checksum. Restore it, or remake the model."
+        )
     return Bundle(folder, manifest, checksum)
 
 

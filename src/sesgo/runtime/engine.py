@@ -20,7 +20,6 @@ import onnxruntime
 
 HIDDEN = "hidden"
 _BATCH_TOKENS = 512
-_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
 
 class Engine:
@@ -75,6 +74,7 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     # One stream a core is faster than sharing each operation among the cores.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
-    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
     # On a CPU, that fused kernel is several times slower than the two operators that it replaces.
-    return onnxruntime.InferenceSession(path, options, providers, disabled_optimizers=["SkipLayerNormFusion"])
+    return onnxruntime.InferenceSession(
+        path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )

@@ -81,7 +81,7 @@ def train(
             data=tuple(_use(name, len(own)) for name, own in used.items() if own),
             recipe=recipe.model_dump(mode="json") | ({"limit": limit} if limit else {}),
         )
-        training = [example for own in used.values() for example in own.values()]
+        training = {name: list(own.values()) for name, own in used.items()}
         manifest = tune(folder, manifest, recipe.tuning, development, training)
         bundle.save(folder, manifest)
         with (folder / bundle.CARD).open("a", encoding="utf-8") as card:

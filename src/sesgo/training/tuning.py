@@ -20,9 +20,7 @@ _EXIT_CEILING = 0.3
 """No post leaves early with a score above this share of the lowest flagged score."""
 
 
-def tune(
-    folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, training: list[Example]
-) -> Manifest:
+def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, training: Sets) -> Manifest:
     """The manifest with its decision, exits and development scores, all from the exported graphs."""
     taxonomy = manifest.taxonomy
     examples = [example for own in development.values() for example in own]
@@ -33,10 +31,13 @@ def tune(
     matched = np.isin(sets, tuning.calibrate_on or sets)
     gold = gold_table(examples, taxonomy, SEXIST.name)[0][:, 1]
     calibration = {SEXIST.name: fit_platt(log_odds(scores)[matched], gold[matched])}
+    # A network learns each set's own mix of classes, so the priors come from the sets being matched.
+    names = (set(tuning.calibrate_on) & set(training)) or training
+    alike = [example for name in names for example in training[name]]
     for task in taxonomy.tasks[1:]:
         targets, known = gold_table(examples, taxonomy, task.name)
         if (rows := matched & (known > 0)).any():
-            counts = gold_table(training, taxonomy, task.name)[0].sum(axis=0) + 1
+            counts = gold_table(alike, taxonomy, task.name)[0].sum(axis=0) + 1
             calibration[task.name] = fit_temperature(
                 scores[task.name][rows],
                 targets[rows],
