@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sesgo.errors import InputError
 from sesgo.tables import Tally, read_posts
 
 if sys.version_info >= (3, 14):
@@ -206,11 +207,18 @@ def test_a_deleted_bluesky_post_is_deleted(tmp_path):
     assert [(post.id, post.status) for post in read_posts(tmp_path / "a.jsonl")] == [(URI, "deleted")]
 
 
-def test_a_table_or_a_named_text_column_keeps_every_field(tmp_path):
+def test_naming_the_text_column_of_an_export_does_not_bring_its_authors_in(tmp_path):
     (tmp_path / "a.jsonl").write_text(lines(COMMENT))
+    (post,) = read_posts(tmp_path / "a.jsonl", text_column="subreddit")
+    assert (post.text, list(post.fields)) == (COMMENT["subreddit"], ["time", "channel", "score"])
+    with pytest.raises(InputError, match="has no 'titel' column"):
+        list(read_posts(tmp_path / "a.jsonl", text_column="titel"))
+
+
+def test_a_table_keeps_every_field(tmp_path):
     (tmp_path / "a.csv").write_text(",".join(COMMENT) + "\n" + ",".join(map(str, COMMENT.values())) + "\n")
-    for (post,) in (read_posts(tmp_path / "a.jsonl", text_column="body"), read_posts(tmp_path / "a.csv")):
-        assert (post.id, list(post.fields)) == ("a1", ["subreddit", "author", "created_utc", "score"])
+    (post,) = read_posts(tmp_path / "a.csv")
+    assert (post.id, list(post.fields)) == ("a1", ["subreddit", "author", "created_utc", "score"])
 
 
 VALUES = st.recursive(

@@ -15,7 +15,7 @@ _WORD = regex.compile(r"[\w'*@]+|\p{Extended_Pictographic}")
 _PHRASES = 8
 """Each phrase costs one more run of the model, so a passage is cut into no more than this."""
 _PASSAGES = 3
-_FAINT = 0.4
+_FAINT = 0.25
 """A phrase is left out of the evidence below this share of the strongest phrase's effect."""
 
 

@@ -37,8 +37,8 @@ def read_posts(
     In a file without ids, a post's id is `id_prefix` and the record's number, from 1. Where others have
     ids, a record without one gets `#` before its number, so that it cannot be taken for another.
 
-    Unless `text_column` is given, a platform's export is recognised. Its posts carry `time` and `channel`,
-    and `author` if `authors` is set; its likes and notices are only counted, in `tally`.
+    A platform's export is recognised. Its posts carry `time` and `channel`, and `author` if `authors` is
+    set; its likes and notices are only counted, in `tally`.
     """
     tally = tally or Tally()
     reader = _Reader(text_column, id_column, tally, authors=authors)
@@ -88,7 +88,7 @@ class _Reader:
                     post = self.to_post(record)
                     if post is None:
                         return first, None
-                    if post.status is not Status.UNREADABLE or self._is_export:
+                    if post.status is not Status.UNREADABLE or (self._is_export and self._is_guessing):
                         if post.id is not None or not self._needs_id:
                             return first, None
                         lacking = self._id_names
@@ -109,10 +109,9 @@ class _Reader:
         if isinstance(record, Broken):
             status = Status.TOO_LONG if record.too_long else Status.UNREADABLE
             return Post("" if self._is_export else as_text(record.raw), status=status)
-        if self._is_guessing and (layout := recognise(record)):
+        if layout := recognise(record):
             self._is_export = True
-            post = extract(record, layout, authors=self._authors)
-            return replace(post, id=_take({}, record, self._id_names)) if post and self._needs_id else post
+            return self._with_named_columns(extract(record, layout, authors=self._authors), record)
         fields = dict(record.values)
         id_, text = _take(fields, record, self._id_names), _take(fields, record, self.text_names)
         if self._is_guessing and (column := find_column(record.values, TEXT_COLUMNS)) and text:
@@ -122,6 +121,15 @@ class _Reader:
                 self._tally.text_columns.add(column)
         status = Status.UNREADABLE if text is None else Status.OK
         return Post(text or "", id_ and id_.strip(), status, {} if self._is_export else fields)
+
+    def _with_named_columns(self, post: Post | None, record: Record) -> Post | None:
+        """An export's post, with the id and the text from the columns that the user named, if any."""
+        if post and self._needs_id:
+            post = replace(post, id=_take({}, record, self._id_names))
+        if post and not self._is_guessing:
+            text = _take({}, record, self.text_names)
+            post = replace(post, text=text or "", status=Status.UNREADABLE if text is None else Status.OK)
+        return post
 
 
 def _take(fields: dict[str, Any], record: Record, names: tuple[str, ...]) -> str | None:

@@ -88,13 +88,13 @@ def write_workbook(path: Path, columns: Mapping[str, int], rows: Iterable[Mappin
         )
     places = {name: place for place, name in enumerate(header)}
     workbook = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-    bold = workbook.add_format({"bold": True})
+    bold, wrapped = workbook.add_format({"bold": True}), workbook.add_format({"text_wrap": True})
 
     def add_sheet() -> Any:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         if "text" in places:
-            sheet.set_column(places["text"], places["text"], 80)
+            sheet.set_column(places["text"], places["text"], 80, wrapped)
         for place, name in enumerate(header):
             sheet.write_string(0, place, " ".join(split_cell(as_text(name))), bold)
         return sheet
