@@ -50,7 +50,12 @@ def test_the_command_trains_a_model_that_has_learned_and_can_scan(run, tiny_reci
 def test_an_ensemble_of_adapters_is_rebuilt_once_and_gives_the_same_scores(
     tiny_recipe, tmp_path, monkeypatch
 ):
-    settings = ["encoder.lora.rank=2", "encoder.frozen_layers=1", "members={a.languages.en=2, b={}}"]
+    settings = [
+        "encoder.lora.rank=2",
+        "encoder.frozen_layers=1",
+        "encoder.smooth=true",
+        "members={a.languages.en=2, b={}}",
+    ]
     train(recipes.load(tiny_recipe, settings), tmp_path, tmp_path / "model")
     ship(tmp_path / "model", tmp_path / "adapters")
     assert not list((tmp_path / "adapters").glob("*.onnx"))

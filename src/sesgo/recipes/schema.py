@@ -68,6 +68,8 @@ class Encoder(Strict):
     """Prune a SentencePiece vocabulary to this size."""
     exits: tuple[PositiveInt, ...] = ()
     """Layers after which a clearly harmless post may leave."""
+    smooth: bool = False
+    """Even out a large encoder's outlying channels before rounding to int8, at some cost in speed."""
 
 
 class Head(Strict):

@@ -110,9 +110,8 @@ def train_member(recipe: Recipe, name: str, corpus: Corpus, work: Path) -> Train
         taught = lessons(member, sets, taxonomy, teacher, work)
 
     # A checkpoint's name holds everything that shapes the run, so a changed run never resumes from it.
-    shape = hashlib.sha256(
-        repr((member.model_dump_json(), recipe.seed, recipe.text, taught.examples, texts)).encode()
-    )
+    settings = member.model_dump_json(exclude={"languages": True, "encoder": {"smooth"}})
+    shape = hashlib.sha256(repr((settings, recipe.seed, recipe.text, taught.examples, texts)).encode())
     for table in taught.targets.values():
         shape.update(table.tobytes())
     weights = work / f"{name}-{shape.hexdigest()[:16]}.safetensors"
