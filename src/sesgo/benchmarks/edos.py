@@ -37,7 +37,7 @@ OFFICIAL_LABELS = {
 
 def read(root: Path, split: str) -> Iterator[Example]:
     path = find(root, FILE, hint="Fetch it with: sesgo data get edos")
-    types = {"none": {}} | {
+    types: dict[str, dict[str, str]] = {"none": {}} | {
         official: {"type": label}
         for official, label in zip(OFFICIAL_LABELS["type"], EDOS["type"].labels, strict=True)
     }

@@ -49,7 +49,7 @@ class Augment(Strict):
 
 class Lora(Strict):
     rank: PositiveInt = 16
-    alpha: PositiveFloat = 32
+    alpha: PositiveInt = 32
 
 
 class Encoder(Strict):

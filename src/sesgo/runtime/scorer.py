@@ -47,7 +47,7 @@ class Scorer:
         weights = route([member.languages for member in self.manifest.members], languages)
         members = []
         for engine, own in zip(self._engines, weights, strict=True):
-            rows = np.flatnonzero(own)
+            rows = np.flatnonzero(own).tolist()
             scores = {}
             for task, table in engine.scores([texts[row] for row in rows]).items():
                 scores[task] = np.zeros((len(texts), table.shape[1]))

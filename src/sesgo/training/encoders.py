@@ -6,6 +6,7 @@ from typing import Any
 import transformers
 from tokenizers import Tokenizer
 from torch import nn
+from transformers.utils.hub import cached_file
 
 from sesgo.errors import ModelError
 from sesgo.recipes.schema import Encoder
@@ -18,7 +19,7 @@ def load_encoder(
     spec: Encoder, texts: Sequence[str] = (), *, lowercase: bool = False
 ) -> tuple[Any, Tokenizer]:
     """The encoder in float32. A pruned vocabulary is fitted to the normalised `texts`."""
-    dropout = {"hidden_dropout_prob": spec.dropout, "attention_probs_dropout_prob": 0.0}
+    dropout: dict[str, Any] = {"hidden_dropout_prob": spec.dropout, "attention_probs_dropout_prob": 0.0}
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # It would list the pre-training head's unused weights.
     try:
@@ -59,5 +60,5 @@ def load_encoder(
 
 def _tokenizer(spec: Encoder) -> Tokenizer:
     # The file itself: AutoTokenizer would rebuild it as the kind that usually goes with the architecture.
-    path = transformers.utils.cached_file(spec.name, "tokenizer.json", revision=spec.revision)
+    path = cached_file(spec.name, "tokenizer.json", revision=spec.revision)
     return Tokenizer.from_file(str(path))

@@ -43,7 +43,7 @@ class _Stage(nn.Module):
             words = int8.Embedding(network.embeddings.word_embeddings.weight)
             self.embeddings._modules = network.embeddings._modules | {"word_embeddings": words}
         self.layers = nn.Sequential(*(int8.Layer(layer, seen) for layer in network.layers[first:last]))
-        self.readout = network.readouts[str(last)]
+        self.readout: Any = network.readouts[str(last)]
 
     def forward(self, input: Tensor) -> tuple[Tensor, ...]:
         hidden = self.layers(self.embeddings(input))
@@ -62,7 +62,10 @@ def export(network: Network, tokenizer: Tokenizer, name: str, member: Member, fo
         sample = torch.zeros(2, 5, network.config.hidden_size) if first else torch.full((2, 5), 4)
         _write(_Stage(network, first, last, seen).eval(), sample, folder / stages[-1].file)
     saved = SavedMember(
-        name=name, tokenizer=f"{name}-tokenizer.json", stages=tuple(stages), languages=dict(member.languages)
+        name=name,
+        tokenizer=f"{name}-tokenizer.json",
+        stages=tuple(stages),
+        languages=dict(member.languages.items()),
     )
     tokenizer.save(str(folder / saved.tokenizer), pretty=False)
     return saved

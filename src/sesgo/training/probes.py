@@ -32,7 +32,7 @@ class Probe:
 
 def features(engine: Engine, texts: Sequence[str]) -> np.ndarray:
     """For each passage, the mean of its top token vectors and then the model's own two `sexist` logits."""
-    vectors = {}
+    vectors: dict[int, np.ndarray] = {}
     for rows, outputs in engine.run(texts):
         vectors |= dict(
             zip(rows, np.hstack([outputs[HIDDEN].mean(axis=1), outputs[SEXIST.name]]), strict=True)
