@@ -11,6 +11,7 @@ from sesgo.records import SCORE_DIGITS
 from sesgo.taxonomy import Task
 
 THRESHOLDS = np.arange(1, 100) / 100
+_AS_GOOD = 0.005
 _FEWEST_FLAGS = 10
 """A precision that rests on fewer flagged posts is luck."""
 
@@ -68,7 +69,9 @@ def fit_threshold(scores: np.ndarray, gold: np.ndarray, groups: Sequence[str] = 
     ]
     # The curve is jagged on a few thousand posts, and the middle of a plateau holds up better than a spike.
     nearness = np.exp(-0.5 * ((THRESHOLDS[:, None] - THRESHOLDS) / 0.04) ** 2)
-    return float(THRESHOLDS[np.argmax(nearness @ curve / nearness.sum(axis=1))])
+    smooth = nearness @ curve / nearness.sum(axis=1)
+    plateau = THRESHOLDS[smooth >= smooth.max() - _AS_GOOD]
+    return float(plateau[len(plateau) // 2])
 
 
 def threshold_for(
