@@ -88,9 +88,10 @@ def answer(prediction: Prediction, task: Task, *, of_all: bool = False) -> list[
 
 def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
     """Whether models with EDOS's meaning face EXIST's intentions. Any other mismatch is refused."""
-    # Only its user knows what an adapted model means, so that is taken to fit the data.
-    meanings = {detector.taxonomy.meaning for detector in detectors} & {EDOS.meaning, EXIST_TWEETS.meaning}
-    if data.any_meaning or meanings <= {data.taxonomy.meaning}:
+    # Only its user knows what an adapted model and its labels mean, so those are taken to fit anything.
+    known = {EDOS.meaning, EXIST_TWEETS.meaning}
+    meanings = {detector.taxonomy.meaning for detector in detectors} & known
+    if data.any_meaning or data.taxonomy.meaning not in known or meanings <= {data.taxonomy.meaning}:
         return False
     if len(meanings) > 1:
         raise InputError('The two models mean different things by "sexist". Evaluate each on its own.')

@@ -18,7 +18,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-HIDDEN = "hidden"
+INPUT, HIDDEN = "input", "hidden"
 _BATCH_TOKENS = 512
 
 
@@ -41,15 +41,15 @@ class Engine:
         return {task.name: probabilities(logits[task.name], task) for task in self._tasks}
 
     def run(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
-        """Row numbers with their graph outputs. A row that passes an exit comes again, with better ones."""
+        """Row numbers with a graph's input and outputs. A row that passes an exit comes again."""
         for rows, inputs in self._batches(texts):
             for session, exit_below in self._stages:
                 names = (output.name for output in session.get_outputs())
-                outputs = dict(zip(names, session.run(None, {"input": inputs}), strict=True))
+                outputs = dict(zip(names, session.run(None, {INPUT: inputs}), strict=True), input=inputs)
                 inputs = outputs[HIDDEN]
                 if exit_below:
                     yield rows, outputs
-                    unsure = probabilities(outputs[SEXIST.name], SEXIST)[:, 1] >= exit_below
+                    unsure = _stays(session, outputs, exit_below)
                     rows, inputs = rows[unsure], inputs[unsure]
                     if not len(rows):
                         break
@@ -67,6 +67,19 @@ class Engine:
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
                 yield np.array(batch), np.array([tokens[row] for row in batch], dtype=np.int64)
+
+
+def _stays(session: onnxruntime.InferenceSession, values: dict[str, np.ndarray], bound: float) -> np.ndarray:
+    """Which posts go on past an exit.
+
+    A head's last digits depend on the size of the batch. That could tip a post at the very bound,
+    so such a post is decided as it would be alone.
+    """
+    scores = probabilities(values[SEXIST.name], SEXIST)[:, 1]
+    for row in np.flatnonzero(np.abs(scores - bound) < 1e-5):
+        (alone,) = session.run([SEXIST.name], {INPUT: values[INPUT][row : row + 1]})
+        scores[row] = probabilities(alone, SEXIST)[0, 1]
+    return scores >= bound
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

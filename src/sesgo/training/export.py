@@ -21,7 +21,7 @@ from sesgo.bundle import SavedMember, Stage
 from sesgo.decision import probabilities
 from sesgo.errors import ModelError
 from sesgo.recipes.schema import Member
-from sesgo.runtime.engine import HIDDEN, Engine
+from sesgo.runtime.engine import HIDDEN, INPUT, Engine
 from sesgo.taxonomy import Taxonomy
 from sesgo.training import int8
 from sesgo.training.batches import pad
@@ -114,7 +114,7 @@ def _write(stage: _Stage, sample: Tensor, path: Path) -> None:
         program: Any = torch.onnx.export(
             stage,
             (sample,),
-            input_names=["input"],
+            input_names=[INPUT],
             output_names=[*stage.readout.tasks, HIDDEN],
             dynamic_shapes=({0: "posts", 1: "tokens"},),
             opset_version=23,

@@ -1,6 +1,6 @@
 """Linear heads over an exported model's vectors: fit them, test them, and add them to its graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +9,16 @@ import onnx
 from onnx import helper, numpy_helper
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
+from threadpoolctl import threadpool_limits
 
 from sesgo.decision import probabilities
-from sesgo.runtime.engine import HIDDEN, Engine
+from sesgo.runtime.engine import HIDDEN, INPUT, Engine
 from sesgo.taxonomy import SEXIST, Task
 
 FOLDS = 5
 _STRENGTHS = (0.3, 1, 3, 10, 30, 100)
 _UNSEEN = -20.0
+_POOLS: dict[str, Callable[..., np.ndarray]] = {"ReduceMean": np.mean, "ReduceMax": np.max}
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,15 @@ class Probe:
 
 
 def features(engine: Engine, texts: Sequence[str]) -> np.ndarray:
-    """For each passage, the mean of its top token vectors and then the model's own two `sexist` logits."""
+    """For each passage: means and maxima over its token vectors, then the model's own two `sexist` logits.
+
+    The vectors that enter the last graph count too. They keep more of the topic than the top layer does.
+    """
     vectors: dict[int, np.ndarray] = {}
-    for rows, outputs in engine.run(texts):
-        vectors |= dict(
-            zip(rows, np.hstack([outputs[HIDDEN].mean(axis=1), outputs[SEXIST.name]]), strict=True)
-        )
+    for rows, values in engine.run(texts):
+        states = [values[name] for name in (INPUT, HIDDEN) if values[name].ndim == 3]
+        pooled = [pool(own, axis=1) for own in states for pool in _POOLS.values()]
+        vectors |= dict(zip(rows, np.hstack([*pooled, values[SEXIST.name]]), strict=True))
     return np.array([vectors[row] for row in range(len(texts))], dtype=np.float64)
 
 
@@ -54,7 +59,8 @@ def fit_probe(x: np.ndarray, gold: np.ndarray, groups: np.ndarray, task: Task) -
         right = [probabilities(probe(x[test]), task)[range(len(test)), gold[test]] for probe, test in tests]
         return -np.log(np.concatenate(right) + 1e-4).sum()
 
-    return _fit(x, gold, task, min(_STRENGTHS, key=loss))
+    with threadpool_limits(1):  # On problems this small, threads spend their time waiting for each other.
+        return _fit(x, gold, task, min(_STRENGTHS, key=loss))
 
 
 def held_out_scores(x: np.ndarray, gold: np.ndarray, groups: np.ndarray, task: Task) -> np.ndarray:
@@ -70,12 +76,14 @@ def add_probes(path: Path, probes: Mapping[str, Probe], tasks: Sequence[Task]) -
     model = onnx.compose.add_prefix(onnx.load(path), "base/", rename_inputs=False)
     graph = model.graph
     graph.initializer.append(numpy_helper.from_array(np.array([1]), "token_axis"))
-    graph.node.extend(
-        [
-            helper.make_node("ReduceMean", [f"base/{HIDDEN}", "token_axis"], ["pooled"], keepdims=0),
-            helper.make_node("Concat", ["pooled", f"base/{SEXIST.name}"], ["features"], axis=1),
-        ]
-    )
+    takes_vectors = graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+    pooled = [
+        helper.make_node(pool, [states, "token_axis"], [f"{states}.{pool}"], keepdims=0)
+        for states in [INPUT] * takes_vectors + [f"base/{HIDDEN}"]
+        for pool in _POOLS
+    ]
+    parts = [*(node.output[0] for node in pooled), f"base/{SEXIST.name}"]
+    graph.node.extend([*pooled, helper.make_node("Concat", parts, ["features"], axis=1)])
     del graph.output[:]
     for name in [*(task.name for task in tasks), HIDDEN]:
         if probe := probes.get(name):
