@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sesgo.cli.evaluate import SetName
-from sesgo.cli.options import ModelArgument
+from sesgo.cli.options import ModelArgument, Threshold
 
 
 def submit(
@@ -19,13 +19,14 @@ def submit(
     team: Annotated[str, typer.Option(help="Letters, digits and hyphens.")] = "sesgo",
     run: Annotated[int, typer.Option(help="The run's number, 1 to 3.")] = 1,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace runs of the same number.")] = False,
+    threshold: Threshold = None,
 ) -> None:
     """Write a model's runs for EDOS or EXIST, ready to hand in."""
     from sesgo.analysis import submission
     from sesgo.runtime import Detector
 
     written = submission.submit(
-        Detector(model),
+        Detector(model, threshold=threshold),
         data,
         output,
         name=name,
