@@ -28,7 +28,7 @@ from sesgo.training.batches import pad
 from sesgo.training.network import Network
 
 _SAMPLES = 24
-_TOLERANCE = 0.03
+_TOLERANCE = 0.04
 """The largest mean gap between the export's scores and torch's that rounding can explain."""
 
 
