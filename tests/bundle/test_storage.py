@@ -60,7 +60,7 @@ def test_a_failed_save_leaves_the_old_model(model):
     assert list(model.parent.iterdir()) == [model]
 
 
-@pytest.mark.parametrize(("name", "megabytes"), [("small", 40)])
+@pytest.mark.parametrize(("name", "megabytes"), [("small", 40), ("large", 15)])
 def test_shipped_models_are_whole_and_small(name, megabytes):
     saved = bundle.load(bundle.SHIPPED / name)
     assert sum(path.stat().st_size for path in saved.folder.iterdir()) <= megabytes * 10**6
