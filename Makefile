@@ -28,5 +28,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[train,images,serve,parquet,dev]"
+	$(INSTALL) --editable ".[train,images,serve,parquet,ray,dev]"
 	@touch $@ .venv/base

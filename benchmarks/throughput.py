@@ -16,7 +16,7 @@ from timing import seconds, time_scan
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sesgo import benchmarks
-from sesgo.recipes.schema import Member
+from sesgo.recipes.members import Member
 from sesgo.runtime.engine import Engine
 from sesgo.runtime.streams import cores, map_chunks
 from sesgo.taxonomy import EDOS
@@ -34,8 +34,8 @@ class Peer:
         # Only its speed matters here, so an untrained head of ours stands in for its own.
         member = Member(data={"edos": {}}, encoder={"name": PEER, "pooling": "first"}, heads={"sexist": {}})
         with TemporaryDirectory() as folder:
-            network = Network(self.model.bert, member, EDOS)
-            saved = export(network, self.tokenizer.backend_tokenizer, "peer", member, Path(folder))
+            network = Network(self.model.bert, self.tokenizer.backend_tokenizer, member, EDOS)
+            saved = export(network, "peer", member, Path(folder))
             self.engine = Engine(Path(folder), saved, EDOS)
 
     @torch.inference_mode()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 if TYPE_CHECKING:
@@ -15,7 +16,13 @@ SCORE_DIGITS = 4
 """Scores are rounded to this many decimals before they meet a threshold."""
 
 Scores: TypeAlias = "dict[str, np.ndarray]"
-"""For each task, a (posts, labels) array of probabilities."""
+"""For each task, a (posts, labels) array of probabilities.
+
+A voter's own scores, where a model has voters, stand under `view/task`.
+"""
+
+Panel: TypeAlias = tuple[Mapping[str, str], ...]
+"""The traits of some annotators: gender, age, ethnicity, study level and country."""
 
 
 class Status(StrEnum):
@@ -37,6 +44,8 @@ class Post:
     id: str | None = None
     status: Status = Status.OK
     fields: Mapping[str, Any] = field(default_factory=dict)
+    panel: Panel = ()
+    """The annotators to answer for, if the model answers for annotators."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +77,8 @@ class Prediction:
     evidence: tuple[Evidence, ...] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The input record's other columns."""
+    views: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For a model that votes, each voter's own `score` and `scores`."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record as the command line and the server write it."""
@@ -85,6 +96,8 @@ class Prediction:
             ],
             "model": self.model,
         }
+        if self.views:
+            record["views"] = self.views
         return record | {"fields": self.fields} if self.fields else record
 
     @classmethod
@@ -110,6 +123,8 @@ class Example:
     hard: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each task with a clear gold, its label or labels."""
     votes: tuple["Vote", ...] = ()
+    """In a test set, these have their annotators and no labels."""
+    image: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,10 @@ class Taxonomy:
     tasks: tuple[Task, ...]
 
     def __getitem__(self, name: str) -> Task:
-        return {task.name: task for task in self.tasks}[name]
+        """A task by name. `task:label` is the question whether that one label holds."""
+        whole, _, label = name.partition(":")
+        task = {task.name: task for task in self.tasks}[whole]
+        return Task(name, (label,), multiple=True) if label else task
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -61,6 +61,15 @@ def test_failures_name_their_cause(mirror, tmp_path):
         download("exist2021", tmp_path, url=mirror(CONTENT))
 
 
+def test_the_command_fetches_both_hurtlex_files_and_names_their_terms(run, shared, mirror, tmp_path):
+    folder = mirror(b"").removesuffix("file")
+    for path in (shared / "research" / "hurtlex").glob("*.tsv"):
+        (tmp_path / "site" / path.name).write_bytes(path.read_bytes())
+    done = run("data", "get", "hurtlex", "--url", folder, cwd=tmp_path)
+    assert [(tmp_path / line).name for line in done.stdout.split()] == ["hurtlex_EN.tsv", "hurtlex_ES.tsv"]
+    assert "non-commercial" in done.stderr
+
+
 def test_the_command_accepts_the_real_edos_file(run, shared, mirror, tmp_path):
     content = (shared / "open" / "edos" / edos.FILE).read_bytes()
     done = run("data", "get", "edos", "--url", mirror(content), cwd=tmp_path)

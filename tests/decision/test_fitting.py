@@ -6,7 +6,6 @@ from sklearn.metrics import f1_score
 
 from sesgo.decision import Decision, probabilities
 from sesgo.decision.fitting import fit_exit, fit_platt, fit_temperature, fit_threshold
-from sesgo.ensemble import combine, route
 from sesgo.metrics.classification import calibration_error, confusion, macro_f1
 from sesgo.taxonomy import EDOS, EXIST_TWEETS
 
@@ -54,17 +53,6 @@ def test_a_task_with_several_labels_always_gets_one():
     scores = {task.name: dict.fromkeys(task.labels, 0.1) for task in EXIST_TWEETS.tasks}
     scores["category"]["objectification"] = 0.3
     assert Decision().labels(scores, EXIST_TWEETS)["category"] == ["objectification"]
-
-
-def test_members_are_averaged_by_their_weight_for_each_language():
-    weights = route([{"en": 3}, {"en": 1, "es": 1}], ["en", "es"])
-    members = [
-        {"a": np.array([[1.0], [0.0]])},
-        {"a": np.array([[0.2], [0.4]]), "b": np.array([[0.5], [0.6]])},
-    ]
-    combined = combine(members, weights)
-    assert combined["a"].ravel() == pytest.approx([0.8, 0.4])
-    assert combined["b"].ravel() == pytest.approx([0.5, 0.6])
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1))

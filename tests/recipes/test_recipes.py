@@ -10,6 +10,27 @@ def test_settings_reach_every_member_and_drop_the_old_encoders_revision():
     assert [m.schedule.epochs == 7 for m in recipe.members.values()] == [True, False]
 
 
+def test_a_grid_has_a_member_for_each_combination_and_label():
+    recipe = recipes.load("mmici-groups", ["grid.language.es=false", "grid.task.category=false"])
+    assert len(recipe.members) == 5 * (1 + 3)
+    member = recipe.members["en-intention-men-reported"]
+    assert (member.voters, member.view, list(member.heads)) == (
+        {"gender": "M"},
+        "men",
+        ["intention:reported"],
+    )
+    assert recipe.labels.names == ("sexist", "intention")
+
+
+def test_a_setting_for_the_encoder_reaches_a_paired_one_and_false_takes_a_key_away():
+    one, _, three = recipes.load("minitrue", ["encoder.lora.rank=4"]).members.values()
+    assert (one.encoder.lora.rank, one.paired.lora.rank, three.paired) == (4, 4, None)
+    assert one.paired.name != one.encoder.name
+    assert {m.translation for m in recipes.load("habib-2-soft", ["translation=false"]).members.values()} == {
+        None
+    }
+
+
 def test_a_file_can_extend_a_recipe(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('\ufeffextends = "small"\nschedule.epochs = 9\n', encoding="utf-8")
@@ -29,6 +50,9 @@ def test_a_file_can_extend_a_recipe(tmp_path):
         ("data.edos.split=dev", "only a train split"),
         ("tuning.data.edos.split=test", "'holdout' or 'dev'"),
         ("members.main.heads.type.sum_of=category", "child task"),
+        ("heads.type.confusion=1", "go together"),
+        ("grid.task=3", "a table for each name"),
+        ("heads.sexist=false", "no member has a 'sexist' head"),
         ("epochs", "Cannot read the setting"),
     ],
 )

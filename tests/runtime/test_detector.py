@@ -6,11 +6,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import onnx
 import pandas as pd
 import pytest
 
 from sesgo import Detector, InputError, Prediction, benchmarks
 from sesgo.records import MAX_CHARACTERS, Post
+from sesgo.runtime import sessions
+from sesgo.runtime.scorer import Scorer
 from sesgo.taxonomy import EDOS
 
 SEXIST = "Women are too stupid to be trusted with any real job."
@@ -224,3 +227,15 @@ def test_a_scan_makes_no_connection_and_needs_no_home(tmp_path):
     assert "exited with 0" in trace.read_text()
     assert "AF_INET" not in trace.read_text()
     assert not list(home.iterdir())
+
+
+def test_the_graph_for_a_gpu_gives_the_same_scores(detector, monkeypatch):
+    """The processor stands in for the GPU, which tests the rewritten graph and not CUDA."""
+    texts = ["What a lovely day it is", "Las mujeres no sirven para mandar"]
+    saved = detector.bundle
+    monkeypatch.setattr(sessions, "GPU", "CPUExecutionProvider")
+    ours = Scorer(saved.folder, saved.manifest).read(texts, ["en", "es"]).scores
+    graph = sessions.with_float_products(saved.folder / saved.manifest.members[0].stages[-1].file)
+    assert {node.domain for node in onnx.load_from_string(graph).graph.node} == {""}
+    for task, table in detector.scorer.read(texts, ["en", "es"]).scores.items():
+        assert ours[task] == pytest.approx(table, abs=0.02)

@@ -13,15 +13,16 @@ from safetensors.torch import load_file
 from sesgo import Detector, ModelError, benchmarks, bundle, recipes
 from sesgo.runtime.engine import Engine
 from sesgo.taxonomy import EDOS, EXIST_TWEETS
-from sesgo.training import trainer
+from sesgo.training import courses, trainer
 from sesgo.training.augment import misspell
 from sesgo.training.batches import pad, plan
 from sesgo.training.corpus import Corpus
 from sesgo.training.export import check, export
 from sesgo.training.losses import task_loss
-from sesgo.training.network import Dropout
-from sesgo.training.run import build, train, train_member
+from sesgo.training.members import Workshop, build
+from sesgo.training.run import train
 from sesgo.training.targets import lessons
+from sesgo.training.tower import Dropout
 
 ship = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "ship.py"))["ship"]
 
@@ -30,7 +31,7 @@ def test_the_command_trains_a_model_that_has_learned_and_can_scan(run, tiny_reci
     model = tmp_path / "model"
     settings = [
         "encoder.vocabulary=1200",
-        "encoder.exits=[1]",
+        "encoder.exits=[0, 1]",
         "encoder.train_words=true",
         "data.written.limit=5000",
     ]
@@ -70,8 +71,8 @@ def test_an_ensemble_of_adapters_is_rebuilt_once_and_gives_the_same_scores(
 def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, tmp_path, monkeypatch):
     recipe = recipes.load(tiny_recipe)
     corpus = Corpus(recipe, tmp_path)
-    whole = load_file(train_member(recipe, "main", corpus, tmp_path / "whole").weights)
-    steps, loss = [], trainer.total_loss
+    whole = load_file(Workshop(recipe, corpus, tmp_path / "whole").train("main").weights)
+    steps, loss = [], courses.Supervised._loss
 
     def interrupted_once(*arguments):
         steps.append(None)
@@ -80,32 +81,32 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
         return loss(*arguments)
 
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(trainer, "total_loss", interrupted_once)
+    monkeypatch.setattr(courses.Supervised, "_loss", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        train_member(recipe, "main", corpus, tmp_path / "broken")
-    resumed = load_file(train_member(recipe, "main", corpus, tmp_path / "broken").weights)
+        Workshop(recipe, corpus, tmp_path / "broken").train("main")
+    resumed = load_file(Workshop(recipe, corpus, tmp_path / "broken").train("main").weights)
     assert len(steps) == 2 * 7 + 1
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
     changed = recipes.load(tiny_recipe, ["seed=1"])
-    train_member(changed, "main", Corpus(changed, tmp_path), tmp_path / "broken")
+    Workshop(changed, Corpus(changed, tmp_path), tmp_path / "broken").train("main")
     assert len(steps) == 4 * 7 + 1
 
 
 def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path):
     recipe = recipes.load(tiny_recipe)
-    network, tokenizer = build(recipe, "main", [])
-    engine = Engine(tmp_path, export(network, tokenizer, "main", recipe.members["main"], tmp_path), EDOS)
+    network = build(recipe, "main")
+    engine = Engine(tmp_path, export(network, "main", recipe.members["main"], tmp_path), EDOS)
     texts = ["hola", "a longer post, so that the other is padded 🥴"]
-    assert check(network, tokenizer, engine, texts, EDOS) < 0.005
+    assert check(network, engine.scores(texts), texts, ["es", "en"], EDOS) < 0.005
     network.readouts["2"].heads["sexist_head"][1].bias.data[0] += 1
     with pytest.raises(ModelError, match="differs from the trained network"):
-        check(network, tokenizer, engine, texts, EDOS)
+        check(network, engine.scores(texts), texts, ["es", "en"], EDOS)
 
 
 def test_an_encoder_that_cannot_be_loaded_names_the_setting(tiny_recipe, tmp_path):
     with pytest.raises(ModelError, match=r"--set encoder\.name="):
-        build(recipes.load(tiny_recipe, [f"encoder.name={tmp_path}"]), "main", [])
+        build(recipes.load(tiny_recipe, [f"encoder.name={tmp_path}"]), "main")
 
 
 def test_a_teacher_is_blended_with_the_gold_and_asked_once(tiny_recipe, detector, tmp_path, monkeypatch):
@@ -136,7 +137,15 @@ def test_no_shipped_recipe_trains_on_a_held_out_post(shared, name):
     recipe = recipes.load(name)
     held_out = {
         example.text.strip().lower()
-        for data in ("edos", "guest", "goemotions", "written", "written-extra", "offendes-labelled")
+        for data in (
+            "edos",
+            "guest",
+            "goemotions",
+            "written",
+            "written-extra",
+            "written-varied",
+            "offendes-labelled",
+        )
         for split in set(benchmarks.DATA_SETS[data].splits) - {"train"}
         for example in benchmarks.load(data, shared / "open", split)
     }
@@ -159,7 +168,7 @@ def test_a_post_without_a_label_adds_nothing_to_the_loss():
 
 
 def test_padding_does_not_change_a_posts_logits(tiny_recipe):
-    network = build(recipes.load(tiny_recipe), "main", [])[0].eval()
+    network = build(recipes.load(tiny_recipe), "main").eval()
     short, long = torch.tensor([0, 9, 2]), torch.tensor([0, 7, 8, 9, 10, 2])
     alone, beside = (network(*pad(rows, "cpu"))[-1] for rows in ([short], [short, long]))
     assert all(torch.allclose(alone[task][0], beside[task][0], atol=1e-5) for task in EDOS.names)

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from sesgo.benchmarks.selection import Selection
+from sesgo.decision import Decision
+from sesgo.decision.answers import NO, Soft
+from sesgo.decision.contrast import hard_gold, icm_norm, icm_soft_norm
 from sesgo.errors import InputError
 from sesgo.metrics.classification import calibration_error
 from sesgo.metrics.labels import bootstrap, class_scores, p_value, percentile_interval, wilson_interval
@@ -17,8 +20,6 @@ from sesgo.runtime import Detector
 from sesgo.taxonomy import EDOS, EXIST_TWEETS, SEXIST, Task, Taxonomy
 
 Report = dict[str, Any]
-
-_NO = SEXIST.labels[0]
 
 
 def evaluate(detector: Detector, data: Selection, *, against: Detector | None = None) -> Report:
@@ -30,8 +31,12 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     examples = [example for example in data.examples if SEXIST.name in example.hard]
     crossed = _meanings_differ(detectors, data)
     if crossed:
-        examples = [e for e in examples if "intention" in e.hard or e.hard[SEXIST.name] == (_NO,)]
-    runs = [list(each.predict_many(example.text for example in examples)) for each in detectors]
+        examples = [e for e in examples if "intention" in e.hard or e.hard[SEXIST.name] == (NO,)]
+    # EXIST asks for the kind of every post, with "no" as one answer. EDOS asks only of sexist posts.
+    of_all = data.taxonomy.meaning == EXIST_TWEETS.meaning
+    # Posts on which the annotators tied have soft gold alone.
+    tied = [e for e in data.examples if of_all and not crossed and e.targets and SEXIST.name not in e.hard]
+    runs = [list(each.predict_examples(examples)) for each in detectors]
     examples = [
         replace(e, language=e.language or p.language or "") for e, p in zip(examples, runs[0], strict=True)
     ]
@@ -59,10 +64,15 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     if not examples:
         raise InputError(f"{data.name} has no posts with a label that the model can be measured on.")
     shared = [task for task in data.taxonomy.tasks if all(answers_to(task, d.taxonomy) for d in detectors)]
-    # EXIST asks for the kind of every post, with "no" as one answer. EDOS asks only of sexist posts.
-    of_all = data.taxonomy.meaning == EXIST_TWEETS.meaning
     labelled = {name for example in examples for name in example.hard}
-    tasks = {t.name: _measure_task(t, examples, runs, of_all=of_all) for t in shared if t.name in labelled}
+    decisions = [each.bundle.manifest.decision if of_all else None for each in detectors]
+    tasks = {t.name: _measure_task(t, examples, runs, decisions) for t in shared if t.name in labelled}
+    if decisions[0] and not crossed:
+        run = runs[0] + list(detector.predict_examples(tied))
+        for name, measured in tasks.items():
+            measured |= _contrast(data.taxonomy[name], examples + tied, run, decisions[0])
+    if views := _view_accuracies(examples, runs[0]):
+        report["views"] = views
     return report | tasks[SEXIST.name] | {"tasks": tasks}
 
 
@@ -71,19 +81,58 @@ def answers_to(task: Task, taxonomy: Taxonomy) -> bool:
     return task.name in taxonomy.names and set(task.labels) <= set(taxonomy[task.name].labels)
 
 
-def answer(prediction: Prediction, task: Task, *, of_all: bool = False) -> list[str]:
+def answer(prediction: Prediction, task: Task, of_all: Decision | None = None) -> list[str]:
     """A post's labels for a task, or none if it was not scored.
 
-    The kind is the likeliest one, whatever the verdict. With `of_all`, it is "no" for an unflagged post.
+    The kind is the likeliest one, whatever the verdict. With `of_all`, the model's decision, "no" is one of
+    the answers, as in EXIST.
     """
     if prediction.sexist is None:
         return []
+    if of_all and task.name in of_all.hard:
+        return of_all.hard[task.name](prediction.score or 0.0, prediction.scores[task.name], task)
     if task == SEXIST or (of_all and not prediction.sexist):
         return [SEXIST.labels[prediction.sexist]]
     given = prediction.labels.get(task.name)
     if task.multiple and isinstance(given, list):
         return given
     return [max(task.labels, key=prediction.scores[task.name].__getitem__)]
+
+
+def soft_answer(prediction: Prediction, task: Task, decision: Decision) -> dict[str, float]:
+    """The weights of "no" and of each label, or none if the post was not scored."""
+    if prediction.score is None:
+        return {}
+    return decision.soft.get(task.name, Soft())(prediction.score, prediction.scores.get(task.name, {}), task)
+
+
+def _contrast(
+    task: Task, examples: Sequence[Example], run: Sequence[Prediction], decision: Decision
+) -> Report:
+    """EXIST's own measures, beside those of always giving the commonest answer."""
+    labels = task.labels if task == SEXIST else (NO, *task.labels)
+    counts = Counter(label for example in examples for label in hard_gold(example, task))
+    commonest = max(labels, key=counts.__getitem__)
+    systems = [
+        ([answer(p, task, decision) for p in run], [soft_answer(p, task, decision) for p in run]),
+        ([[commonest]] * len(run), [{label: float(label == commonest) for label in labels}] * len(run)),
+    ]
+    voted = any(0 < example.targets[SEXIST.name][1] < 1 for example in examples)
+    ours, majority = (
+        {"icm_norm": icm_norm(examples, hard, task)}
+        | ({"icm_soft_norm": icm_soft_norm(examples, soft, task)} if voted else {})
+        for hard, soft in systems
+    )
+    return {**ours, "majority": majority}
+
+
+def _view_accuracies(examples: Sequence[Example], run: Sequence[Prediction]) -> dict[str, float]:
+    """How often each of a voting model's views is right on its own about `sexist`."""
+    right = Counter({name: 0 for prediction in run for name in prediction.views})
+    for example, prediction in zip(examples, run, strict=True):
+        for name, view in prediction.views.items():
+            right[name] += example.hard[SEXIST.name] == (SEXIST.labels[view["score"] >= 0.5],)
+    return {name: count / len(run) for name, count in right.items()}
 
 
 def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
@@ -104,11 +153,16 @@ def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:
 
 
 def _measure_task(
-    task: Task, examples: Sequence[Example], runs: Sequence[Sequence[Prediction]], *, of_all: bool
+    task: Task,
+    examples: Sequence[Example],
+    runs: Sequence[Sequence[Prediction]],
+    of_all: Sequence[Decision | None],
 ) -> Report:
-    labels = (_NO, *task.labels) if of_all and task != SEXIST else task.labels
-    gold = _table([e.hard.get(task.name, e.hard[SEXIST.name] if of_all else ()) for e in examples], labels)
-    answers = [_table([answer(p, task, of_all=of_all) for p in run], labels) for run in runs]
+    labels = (NO, *task.labels) if of_all[0] and task != SEXIST else task.labels
+    gold = _table([hard_gold(e, task) if of_all[0] else e.hard.get(task.name, ()) for e in examples], labels)
+    answers = [
+        _table([answer(p, task, own) for p in run], labels) for run, own in zip(runs, of_all, strict=True)
+    ]
     scores = np.array([prediction.score for prediction in runs[0]], dtype=float)
 
     def measure(rows: Sequence[int]) -> Report:

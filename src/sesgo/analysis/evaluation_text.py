@@ -6,6 +6,7 @@ from sesgo.analysis.evaluation import Report
 from sesgo.analysis.markdown import escape, table
 
 _TITLES = {"macro_f1": "macro-F1", "accuracy": "accuracy", "flag_rate": "flagged"}
+_ICM = {"icm_norm": "ICM Norm", "icm_soft_norm": "ICM-Soft Norm"}
 
 
 def describe(report: Report) -> str:
@@ -20,8 +21,13 @@ def describe(report: Report) -> str:
     )
     for name, task in report["tasks"].items():
         parts += [f"## {escape(name)}", _overview(task), _classes(task)]
+        if "majority" in task:
+            rows = ([_ICM[measure], task[measure], base] for measure, base in task["majority"].items())
+            parts.append(table(["", "this model", "commonest answer"], rows))
         if "against" in report:
             parts.append(_comparison(task, report["against"]))
+    if views := report.get("views"):
+        parts += ["## Each voter alone", table(["", "accuracy on sexist"], map(list, views.items()))]
     if aside := report.get("reported_or_judgemental"):
         parts += ["## REPORTED and JUDGEMENTAL posts (fewer flags is better)", _overview(aside)]
     return "\n\n".join(parts)

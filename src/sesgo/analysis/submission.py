@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sesgo.analysis.evaluation import answer, answers_to
+from sesgo.analysis.evaluation import answer, answers_to, soft_answer
 from sesgo.analysis.scoring import some
 from sesgo.benchmarks import edos, exist, exist2021
-from sesgo.benchmarks.exist_gold import NO, YES
 from sesgo.benchmarks.selection import Selection, benchmark_at, select_benchmark
+from sesgo.decision import Decision
 from sesgo.errors import InputError
 from sesgo.records import Prediction, Status
 from sesgo.runtime import Detector
@@ -66,11 +66,13 @@ def submit(
     if not overwrite and (taken := [path for path in files if path.exists()]):
         raise InputError(f"{taken[0]} exists. Give another --run number, or --overwrite.")
     folder.mkdir(parents=True, exist_ok=True)
-    judged = list(detector.predict_many(example.text for example in selection.examples))
+    judged = list(detector.predict_examples(selection.examples))
     predictions = [_answered(prediction, tasks) for prediction in judged]
     with TemporaryDirectory(prefix=".sesgo-", dir=folder) as scratch:
         for path, (task, soft) in files.items():
-            content = _content(selection, edition, task, predictions, soft=soft)
+            content = _content(
+                selection, edition, task, predictions, detector.bundle.manifest.decision, soft=soft
+            )
             Path(scratch, path.name).write_bytes(content.encode())
         for path in files:
             Path(scratch, path.name).replace(path)
@@ -138,12 +140,20 @@ def _answered(prediction: Prediction, tasks: Iterable[Task]) -> Prediction:
 
 
 def _content(
-    selection: Selection, edition: str, task: Task, predictions: Sequence[Prediction], *, soft: bool
+    selection: Selection,
+    edition: str,
+    task: Task,
+    predictions: Sequence[Prediction],
+    decision: Decision,
+    *,
+    soft: bool,
 ) -> str:
     pairs = list(zip(selection.examples, predictions, strict=True))
     if selection.name in _MEDIA:
         value = _soft_value if soft else _hard_value
-        records = [{"test_case": edition.upper(), "id": e.id, "value": value(p, task)} for e, p in pairs]
+        records = [
+            {"test_case": edition.upper(), "id": e.id, "value": value(p, task, decision)} for e, p in pairs
+        ]
         return json.dumps(records, indent=1, allow_nan=False) + "\n"
     text = io.StringIO()
     if edition == "edos":
@@ -152,27 +162,19 @@ def _content(
         csv.writer(text, lineterminator="\n").writerows([("rewire_id", "label_pred"), *rows])
     else:
         names = dict(zip(SEXIST.labels, exist2021.OFFICIAL_LABELS[SEXIST.name], strict=True))
-        labels = ((e.id, answer(p, task, of_all=True)[0]) for e, p in pairs)
+        labels = ((e.id, answer(p, task, decision)[0]) for e, p in pairs)
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
         writer.writerows((edition.upper(), id, names.get(label, label)) for id, label in labels)
     return text.getvalue()
 
 
-def _hard_value(prediction: Prediction, task: Task) -> str | list[str]:
-    labels = [label.upper() for label in answer(prediction, task, of_all=True)]
+def _hard_value(prediction: Prediction, task: Task, decision: Decision) -> str | list[str]:
+    labels = [label.upper() for label in answer(prediction, task, decision)]
     return labels if task.multiple else labels[0]
 
 
-def _soft_value(prediction: Prediction, task: Task) -> dict[str, float]:
-    """A kind's weight is the chance that the post is sexist and of that kind."""
-    sexist = prediction.score or 0.0
-    kinds = {YES: 1.0}
-    if task != SEXIST:
-        kinds = {label.upper(): prediction.scores[task.name][label] for label in task.labels}
-    if not task.multiple:  # Scores are rounded, and a model of tweets has an intention that memes lack.
-        kinds = kinds if any(kinds.values()) else dict.fromkeys(kinds, 1.0)
-        kinds = {label: chance / sum(kinds.values()) for label, chance in kinds.items()}
-    return {NO: 1 - sexist} | {label: sexist * chance for label, chance in kinds.items()}
+def _soft_value(prediction: Prediction, task: Task, decision: Decision) -> dict[str, float]:
+    return {label.upper(): weight for label, weight in soft_answer(prediction, task, decision).items()}
 
 
 def _doubts(selection: Selection, predictions: Sequence[Prediction]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
-from sesgo.benchmarks import edos
+from sesgo.benchmarks import edos, hurtlex
 from sesgo.errors import InputError, SesgoError
 
 _TIMEOUT = 30
@@ -56,21 +56,44 @@ class Download:
         return target
 
 
-DOWNLOADS = {
-    "edos": Download(
-        edos.FILE,
-        f"https://raw.githubusercontent.com/rewire-online/edos/main/data/{edos.FILE}",
-        3_846_925,
-        "607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b",
-    ),
+_GITHUB = "https://raw.githubusercontent.com"
+_HURTLEX = {
+    "en": (305_106, "a734820a63c87994781d182692e6dc7ec262c402016971a7fa31946ced0d470c"),
+    "es": (183_640, "5adadf7886ea332e6e07de1f5abb98a71a3dacbf3bea993b21100c9b4bffd4ba"),
 }
+DOWNLOADS = {
+    "edos": [
+        Download(
+            edos.FILE,
+            f"{_GITHUB}/rewire-online/edos/main/data/{edos.FILE}",
+            3_846_925,
+            "607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b",
+        )
+    ],
+    "hurtlex": [
+        Download(
+            file,
+            f"{_GITHUB}/valeriobasile/hurtlex/master/lexica/{language.upper()}/1.2/{file}",
+            *_HURTLEX[language],
+        )
+        for language, file in hurtlex.FILES.items()
+    ],
+}
+NOTICES = {"hurtlex": "HurtLex is under CC BY-NC-SA 4.0: it is for non-commercial use only."}
 
 
-def download(name: str, folder: Path, *, url: str | None = None) -> Path:
-    """Put a data set in `folder`, from its authors or from the mirror at `url`."""
+def download(name: str, folder: Path, *, url: str | None = None) -> list[Path]:
+    """Put a data set in `folder`, from its authors or from a mirror.
+
+    `url` is the address of the set's one file, or of the folder that holds its several files.
+    """
     if name not in DOWNLOADS:
         raise InputError(
             f"Sesgo cannot download {name!r}. Choose one of: {', '.join(DOWNLOADS)}. "
             "EXIST comes only from its organisers, on registration."
         )
-    return DOWNLOADS[name].fetch(folder, url=url)
+    files = DOWNLOADS[name]
+    return [
+        each.fetch(folder, url=f"{url.rstrip('/')}/{each.file}" if url and len(files) > 1 else url)
+        for each in files
+    ]

@@ -56,7 +56,7 @@ class Medium:
         for id, item in items.items():
             if split != "holdout" or id.endswith(self.holdout):
                 try:
-                    yield self._example(id, item, published.get(id, Gold()))
+                    yield self._example(id, item, published.get(id, Gold()), path.parent)
                 except (KeyError, TypeError, ValueError, IndexError, AttributeError):
                     raise InputError(
                         f"{path}: item {id[:20]} lacks a field or has an unknown label. "
@@ -94,7 +94,7 @@ class Medium:
                         raise ValueError(name)
         return answers
 
-    def _example(self, id: str, item: Mapping[str, Any], published: Gold) -> Example:
+    def _example(self, id: str, item: Mapping[str, Any], published: Gold, folder: Path) -> Example:
         answers = self._answers(item)
         voted = gold_from_votes(answers, self.taxonomy)
         targets = {}
@@ -108,10 +108,12 @@ class Medium:
                 {trait: item[key][voter] for trait, key in _ANNOTATOR_KEYS.items() if key in item},
                 self._own_labels({name: tuple(given[voter]) for name, given in answers.items()}),
             )
-            for voter in range(len(answers.get(SEXIST.name, ())))
+            for voter in range(len(answers.get(SEXIST.name) or item.get(_ANNOTATOR_KEYS["gender"], ())))
         )
         hard = self._own_labels(voted.hard | published.hard)
-        return Example(id, item[self.text_key], item["lang"], f"exist-{self.name}", targets, hard, votes)
+        image = folder / item["path_memes"] if "path_memes" in item else None
+        source = f"exist-{self.name}"
+        return Example(id, item[self.text_key], item["lang"], source, targets, hard, votes, image)
 
     def _own_labels(self, official: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Our names for the labels, in our order. NO and UNKNOWN are no answer to a task about kinds."""

@@ -23,6 +23,11 @@ def written_extra(root: Path, split: str) -> Iterator[Example]:
     return _written("written-extra", WRITTEN / "extra", split)
 
 
+def written_varied(root: Path, split: str) -> Iterator[Example]:
+    """Contrast groups in more registers: messy replies, long rants, jokes and formal prose."""
+    return _written("written-varied", WRITTEN / "varied", split)
+
+
 def _written(name: str, folder: Path, split: str) -> Iterator[Example]:
     """A contrast group stays on one side of the split."""
     for path in sorted(folder.glob("*.tsv")):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sesgo.bundle.manifest import DataUse, Manifest, SavedMember, Stage
+from sesgo.bundle.manifest import DataUse, Manifest, Part, SavedMember, Stage
 from sesgo.bundle.storage import CARD, MANIFEST, Bundle, check_replaceable, is_adapters, load, save, staged
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -15,6 +15,7 @@ __all__ = [
     "Bundle",
     "DataUse",
     "Manifest",
+    "Part",
     "SavedMember",
     "Stage",
     "check_replaceable",

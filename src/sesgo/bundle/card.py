@@ -1,7 +1,8 @@
 """The card that goes with every saved model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from sesgo.bundle.manifest import Manifest
 
@@ -19,11 +20,14 @@ def write_card(path: Path, manifest: Manifest) -> None:
         f"A post is flagged when its score is {manifest.decision.threshold:.2f} or more.",
         _list(f"`{task.name}`: {', '.join(task.labels)}" for task in tasks[1:]),
         "## Training",
-        _list(f"`{name}` starts from {member['encoder']['name']}." for name, member in members.items()),
+        _list(f"`{name}` starts from {' and '.join(_encoders(own))}." for name, own in members.items()),
         _list(recipe.get("departures", ())),
         _table(
             ["Data", "Posts", "Credit", "Terms"],
-            ([use.name, f"{use.posts:,}", use.credit, use.terms] for use in manifest.data),
+            (
+                [use.name, f"{use.posts:,}" if use.posts else "", use.credit, use.terms]
+                for use in manifest.data
+            ),
         ),
         "`manifest.json` holds the whole recipe.",
         "## Development scores",
@@ -41,6 +45,12 @@ def write_card(path: Path, manifest: Manifest) -> None:
         ),
     ]
     path.write_text("\n\n".join(filter(None, sections)) + "\n", encoding="utf-8")
+
+
+def _encoders(member: Mapping[str, Any]) -> list[str]:
+    names = [member[key]["name"] for key in ("encoder", "paired") if member.get(key)]
+    meme = member.get("meme") or {"inputs": ()}
+    return names + ([meme["image_encoder"]] if "image" in meme["inputs"] and meme["image_encoder"] else [])
 
 
 def _list(items: Iterable[str]) -> str:

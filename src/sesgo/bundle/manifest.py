@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from sesgo.decision import Decision
-from sesgo.recipes.schema import Strict
+from sesgo.ensemble import Rule
+from sesgo.recipes.members import Strict
 from sesgo.taxonomy import Taxonomy
 from sesgo.text import Normalizer
 
@@ -19,11 +20,25 @@ class Stage(Strict):
     """A post whose uncalibrated score is below this skips the later stages."""
 
 
+class Part(Strict):
+    """One source of a post's vector."""
+
+    kind: Literal["text", "lexicon", "image", "traits", "sentence"]
+    """`traits` is an annotator's traits one-hot, and `sentence` is a text encoder's view of them."""
+    file: str
+    tokenizer: str = ""
+
+
 class SavedMember(Strict):
+    """A network: a tokenizer with stages, or else parts whose joined vectors go into a `head` graph."""
+
     name: str
-    tokenizer: str
-    stages: tuple[Stage, ...]
+    tokenizer: str = ""
+    stages: tuple[Stage, ...] = ()
+    parts: tuple[Part, ...] = ()
+    head: str = ""
     languages: dict[str, float]
+    view: str | None = None
 
 
 class DataUse(Strict):
@@ -36,11 +51,16 @@ class DataUse(Strict):
 
 
 class Manifest(Strict):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     name: str
     taxonomy: Taxonomy
     normalizer: Normalizer
     members: tuple[SavedMember, ...]
+    ensemble: Rule = "mean"
+    panel: tuple[dict[str, str], ...] = ()
+    """The annotators to answer for when none are given."""
+    traits: tuple[tuple[str, str], ...] = ()
+    """Each trait and value that an annotator had in training."""
     decision: Decision = Decision()
     data: tuple[DataUse, ...] = ()
     recipe: dict[str, Any] = Field(default_factory=dict)
@@ -49,6 +69,14 @@ class Manifest(Strict):
     """Each task's macro-F1 on each development set."""
     checksums: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of each file that the model needs."""
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({name for member in self.members for name, own in member.languages.items() if own})
+
+    @property
+    def sees_pictures(self) -> bool:
+        return any(part.kind == "image" for member in self.members for part in member.parts)
 
     def with_stages(self, stages: Sequence[Stage]) -> Self:
         """A model of one member, with other stages."""

@@ -18,6 +18,7 @@ from sesgo.errors import ModelError
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
+_FORMAT = Manifest.model_fields["format"].default
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def load(folder: Path) -> Bundle:
     """Open a saved model. A missing or altered file is an error."""
     try:
         table = json.loads((folder / MANIFEST).read_bytes())
-        if table["format"] > Manifest.model_fields["format"].default:
+        if table["format"] > _FORMAT:
             raise ModelError(f"{folder} has model format {table['format']}. Upgrade Sesgo to open it.")
         checksum = table.pop("checksum")
         manifest = Manifest.model_validate(table)
@@ -61,7 +62,8 @@ def is_adapters(folder: Path) -> bool:
 def save(folder: Path, manifest: Manifest) -> None:
     """Complete a folder of weights and tokenizers with its manifest and card."""
     files = sorted(path for path in folder.iterdir() if path.name not in (MANIFEST, CARD))
-    manifest = manifest.model_copy(update={"checksums": {path.name: _file_checksum(path) for path in files}})
+    checksums = {path.name: _file_checksum(path) for path in files}
+    manifest = manifest.model_copy(update={"format": _FORMAT, "checksums": checksums})
     table = manifest.model_dump(mode="json")
     table["checksum"] = _table_checksum(table)
     (folder / MANIFEST).write_text(json.dumps(table, indent=1) + "\n", encoding="utf-8")

@@ -28,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(check.check)
-app.command()(scan.scan)
+app.command(cls=scan.ScanCommand)(scan.scan)
 app.command()(report.report)
 app.command()(sample.sample)
 app.command()(estimate.estimate)

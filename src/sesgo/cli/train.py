@@ -75,8 +75,9 @@ def recipes() -> None:
     """List the recipes that come with Sesgo."""
     from sesgo.recipes import load, names
 
+    width = max(map(len, names()))
     for name in names():
-        print(f"{name:<12} {load(name).description}")
+        print(f"{name:<{width}}  {load(name).description}")
 
 
 def _describe(outcome: "Outcome") -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sesgo.decision.answers import NO, Hard, Soft
 from sesgo.records import Scores
 from sesgo.taxonomy import SEXIST, Task, Taxonomy
 
@@ -47,12 +48,15 @@ class Decision:
 
     threshold: float = 0.5
     calibration: dict[str, Calibration] = field(default_factory=dict)
+    hard: dict[str, Hard] = field(default_factory=dict)
+    """The tasks that have their own way to choose labels."""
+    soft: dict[str, Soft] = field(default_factory=dict)
 
     def calibrate(self, scores: Scores, taxonomy: Taxonomy) -> Scores:
         return scores | {name: fit(scores[name], taxonomy[name]) for name, fit in self.calibration.items()}
 
     def labels(
-        self, scores: Mapping[str, Mapping[str, float]], taxonomy: Taxonomy
+        self, scores: Mapping[str, Mapping[str, float]], taxonomy: Taxonomy, score: float = 1.0
     ) -> dict[str, str | list[str]]:
         """One sexist post's labels. Each lies inside its parent's; a task always gets its likeliest."""
         labels: dict[str, str | list[str]] = {}
@@ -64,5 +68,7 @@ class Decision:
                 allowed = tuple(label for label, parent in parents if parent == labels[task.parent])
             best = max(allowed, key=chances.__getitem__)
             several = [label for label in allowed if label == best or chances[label] >= 0.5]
+            if task.name in self.hard and NO not in (own := self.hard[task.name](score, chances, task)):
+                several, best = own, own[0]
             labels[task.name] = several if task.multiple else best
         return labels

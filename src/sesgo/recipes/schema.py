@@ -1,117 +1,37 @@
-"""What a recipe may say. Unknown keys are errors."""
+"""What a recipe may say about a whole model. Unknown keys are errors."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from sesgo.taxonomy import TAXONOMIES
+from sesgo.ensemble import Rule
+from sesgo.recipes.members import Data, Member, Name, Share, Strict
+from sesgo.taxonomy import SEXIST, TAXONOMIES, Taxonomy
 from sesgo.text import Normalizer
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Language = Literal["en", "es"]
 
+class Development(Data):
+    """Development posts. Those of the train split are a stratified share of it, left out of training."""
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class Data(Strict):
-    """Which posts of one data set to use."""
-
-    split: Literal["train", "holdout", "dev"] = "train"
-    languages: tuple[Language, ...] = ("en", "es")
-    limit: Annotated[int, Field(ge=0)] | None = None
-    """Draw at most this many posts."""
-    draw: Literal["random", "hard"] = "random"
-    """`hard` takes the sexist posts, and favours others that a linear model finds suspicious."""
-    per_epoch: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Each epoch takes the sexist posts, and a fresh draw of this share of the others."""
-    weight: PositiveFloat = 1.0
-    """How much each post counts in the loss."""
-    teacher: Share = 0.0
-    """The teacher's share of a labelled post's targets. Above 0, it also labels the unlabelled posts."""
-
-
-class Augment(Strict):
-    """A change made to a share of the training posts, afresh in each epoch."""
-
-    kind: Literal["noise", "context"]
-    share: Share
-
-
-class Lora(Strict):
-    rank: PositiveInt = 16
-    alpha: PositiveInt = 32
-
-
-class Encoder(Strict):
-    """A pretrained BERT, RoBERTa or XLM-R, by Hugging Face name or folder."""
-
-    name: str
-    revision: str | None = None
-    pooling: Literal["mean", "first"] = "mean"
-    dropout: Share | None = None
-    """Dropout between layers, with none inside attention; by default the encoder's own."""
-    frozen_layers: Annotated[int, Field(ge=0)] = 0
-    """Lower layers that do not learn. They run once a post, and their output is cached."""
-    train_words: bool = False
-    lora: Lora | None = None
-    vocabulary: PositiveInt | None = None
-    """Prune a SentencePiece vocabulary to this size."""
-    exits: tuple[PositiveInt, ...] = ()
-    """Layers after which a clearly harmless post may leave."""
-    smooth: bool = False
-    """Even out a large encoder's outlying channels before rounding to int8, at some cost in speed."""
-
-
-class Head(Strict):
-    """One task's output and loss."""
-
-    weight: NonNegativeFloat = 1.0
-    targets: Literal["soft", "hard"] = "soft"
-    dropout: Share = 0.1
-    sum_of: str | None = None
-    """Add up the scores of this child task, in place of having weights."""
-
-
-class Schedule(Strict):
-    epochs: PositiveInt = 3
-    batch_size: PositiveInt = 32
-    learning_rate: PositiveFloat = 5e-5
-    head_learning_rate: PositiveFloat | None = None
-    layer_decay: Share = 1.0
-    """Each layer learns this much more slowly than the one above."""
-    warmup: Share = 0.06
-    weight_decay: NonNegativeFloat = 0.01
-    max_tokens: Annotated[int, Field(ge=4, le=512)] = 128
-    exit_weight: NonNegativeFloat = 0.3
-    """How much each early exit counts in the loss."""
-
-
-class Member(Strict):
-    """One network, and how it is trained."""
-
-    data: dict[str, Data] = Field(min_length=1)
-    augment: tuple[Augment, ...] = ()
-    encoder: Encoder
-    heads: dict[str, Head] = Field(min_length=1)
-    schedule: Schedule = Schedule()
-    languages: dict[Language, PositiveFloat] = Field(default={"en": 1.0, "es": 1.0}, min_length=1)
-    """The languages that it reads, with its weight among the members for each."""
+    share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    shuffle: PositiveInt = 1
+    """Which of the seed's successive shuffles to take."""
 
 
 class Tuning(Strict):
-    """What is fitted on development data."""
+    """What is fitted on development data, and what is set in its place."""
 
-    data: dict[str, Data] = Field(min_length=1)
+    data: dict[str, Development] = Field(min_length=1)
+    goal: Literal["f1", "exist", "none"] = "f1"
+    """`exist` also tunes each task's answers for EXIST's measures. `none` keeps the networks' own scores."""
+    threshold: Share | None = None
+    answers: dict[str, Share | Literal["likeliest"]] = Field(default_factory=dict)
+    """For a task, the chance that a label needs in a hard EXIST run."""
+    snap: PositiveInt | None = None
+    """Round the weights of a soft EXIST run to this many votes."""
+    search: Literal["f1", "cross-entropy"] | None = None
+    """Search the members' weights in each language for this measure of the `sexist` task."""
     calibrate_on: tuple[str, ...] = ()
     """The sets whose rate of sexism the scores should match; by default all."""
     reweight: Share = 0.5
@@ -143,34 +63,72 @@ class Recipe(Strict):
     limits: tuple[str, ...] = ()
     """What the model card should warn of."""
     taxonomy: str = "edos"
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: NonNegativeInt = 0
     text: Normalizer = Normalizer()
     teacher: str | None = None
-    members: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Member] = Field(min_length=1)
+    members: dict[Name, Member] = Field(min_length=1)
+    ensemble: Rule = "mean"
+    """How the members' views become one answer."""
     tuning: Tuning
+
+    @property
+    def saved(self) -> dict[str, Member]:
+        """The members that are part of the model."""
+        return {name: member for name, member in self.members.items() if not member.helper}
+
+    @property
+    def labels(self) -> Taxonomy:
+        """The tasks that the model answers."""
+        whole = TAXONOMIES[self.taxonomy]
+        names = {name.partition(":")[0] for member in self.saved.values() for name in _spoken(member)}
+        return replace(whole, tasks=tuple(task for task in whole.tasks if task.name in names))
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.taxonomy not in TAXONOMIES:
             raise ValueError(f"taxonomy must be one of: {', '.join(TAXONOMIES)}")
-        taxonomy = TAXONOMIES[self.taxonomy]
         for member in self.members.values():
-            if unknown := set(member.heads) - set(taxonomy.names):
-                raise ValueError(f"no task is named {min(unknown)!r}; use {', '.join(taxonomy.names)}")
-            for name, head in member.heads.items():
-                if head.sum_of and not (head.sum_of in member.heads and taxonomy[head.sum_of].parent == name):
-                    raise ValueError(f"heads.{name}.sum_of must name the head of a child task")
+            _check_heads(member, TAXONOMIES[self.taxonomy])
             if self.teacher is None and any(data.teacher for data in member.data.values()):
                 raise ValueError("a data set asks for a teacher, and the recipe names none")
-            if any(data.split != "train" for data in member.data.values()):
-                raise ValueError("only a train split can be trained on")
-            exits = member.encoder.exits
-            if exits and (len(self.members) > 1 or min(exits) <= member.encoder.frozen_layers):
-                raise ValueError("encoder.exits need a single member, and must lie above the frozen layers")
-        for language in ("en", "es"):
-            heads = {task for m in self.members.values() if language in m.languages for task in m.heads}
-            if missing := set(taxonomy.names) - heads:
-                raise ValueError(f"no member has a {min(missing)!r} head for {language!r} posts")
+            if member.encoder.exits and len(self.members) > 1:
+                raise ValueError("encoder.exits need a single member")
+            if any(self.members[name].consults for name in member.consults if name in self.members):
+                raise ValueError("a member that labels or selects posts cannot consult another")
+        self._check_coverage()
         if unknown := set(self.tuning.calibrate_on) - set(self.tuning.data):
             raise ValueError(f"tuning.calibrate_on names {min(unknown)!r}, which is not in tuning.data")
+        if unknown := set(self.tuning.answers) - set(TAXONOMIES[self.taxonomy].names[1:]):
+            raise ValueError(f"tuning.answers names {min(unknown)!r}, which is not a task about kinds")
+        if self.ensemble in ("softmax", "cuts") and len(self.labels.tasks) > 2:
+            raise ValueError(f"the ensemble {self.ensemble!r} takes one task beside `sexist`")
         return self
+
+    def _check_coverage(self) -> None:
+        """Each language that the model reads needs an answer to every label."""
+        tasks = self.labels.tasks
+        needed = [SEXIST, *tasks, *(TAXONOMIES[self.taxonomy][t.parent] for t in tasks if t.parent)]
+        for language in {each for member in self.saved.values() for each in member.languages} or {"en"}:
+            heads = {name for m in self.saved.values() if language in m.languages for name in _spoken(m)}
+            for task in needed:
+                if task.name not in heads and not heads >= {f"{task.name}:{label}" for label in task.labels}:
+                    raise ValueError(f"no member has a {task.name!r} head for {language!r} posts")
+
+
+def _spoken(member: Member) -> list[str]:
+    return [name for name, head in member.heads.items() if not head.silent]
+
+
+def _check_heads(member: Member, taxonomy: Taxonomy) -> None:
+    binary = {f"{task.name}:{label}" for task in taxonomy.tasks[1:] for label in task.labels}
+    if unknown := set(member.heads) - set(taxonomy.names) - binary:
+        raise ValueError(f"no task is named {min(unknown)!r}; use {', '.join(taxonomy.names)}")
+    for name, head in member.heads.items():
+        if head.sum_of:
+            child = taxonomy[head.sum_of] if head.sum_of in member.heads else SEXIST
+            if child == SEXIST or child.multiple or member.heads[child.name].sum_of:
+                raise ValueError(f"heads.{name}.sum_of must name the head of a child task, with one answer")
+            if name not in (SEXIST.name, child.parent):
+                raise ValueError(f"heads.{name}.sum_of must name the head of a child task")
+        if head.confusion and taxonomy[name].multiple:
+            raise ValueError(f"heads.{name}.confusion needs a task with one answer")

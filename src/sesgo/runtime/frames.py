@@ -42,6 +42,11 @@ def decode(data: bytes) -> list[Image.Image]:
         raise UnusableImageError(Status.UNREADABLE) from error
 
 
+def square(data: bytes, side: int) -> Image.Image:
+    """The middle of the picture's first frame, as an image encoder takes it."""
+    return ImageOps.fit(decode(data)[0], (side, side), Image.Resampling.BICUBIC)
+
+
 def _sample(image: Image.Image) -> list[Image.Image]:
     # The further frames of a phone's JPEG are previews and depth maps.
     frames = [image] if image.format == "MPO" else ImageSequence.Iterator(image)

@@ -1,11 +1,12 @@
 """Read the caption of a picture with RapidOCR, offline."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import cast
 
-import sesgo.runtime.engine  # noqa: F401  It turns telemetry off before RapidOCR imports ONNX Runtime.
+import sesgo.runtime.sessions  # noqa: F401  It turns telemetry off before RapidOCR imports ONNX Runtime.
 from sesgo.errors import ModelError, needs_extra
 from sesgo.records import Post
 from sesgo.runtime.frames import UnusableImageError, decode
@@ -40,15 +41,18 @@ _loading = Lock()
 
 
 def read_caption(picture: Picture) -> Post:
-    """The post that a picture holds: one paragraph a line, or the status that says why it was not read."""
+    """The post that a picture holds: one paragraph a line, or the status that says why it was not read.
+
+    A caption that comes with the picture, as in a benchmark, is kept.
+    """
     try:
         frames = decode(picture.data)
     except UnusableImageError as error:
         return Post("", picture.id, error.status, picture.fields)
     found: list[str] = []
-    for frame in frames:
+    for frame in () if picture.text else frames:
         found += [paragraph for paragraph in _read(frame) if paragraph not in found]
-    return Post("\n".join(found), picture.id, fields=picture.fields)
+    return replace(picture, text=picture.text or "\n".join(found))
 
 
 def _read(frame: Image.Image) -> list[str]:

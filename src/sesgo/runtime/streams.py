@@ -35,7 +35,7 @@ def map_chunks(
     pool = ThreadPoolExecutor(threads)
     failure: list[Exception] = []
     try:
-        for chunk in _chunks(items, size, threads, failure):
+        for chunk in chunks(items, size, threads, failure):
             pending.append(pool.submit(work, chunk))
             while pending and (len(pending) > threads + 1 or pending[0].done()):
                 yield from pending.popleft().result()
@@ -47,9 +47,10 @@ def map_chunks(
         raise failure[0]
 
 
-def _chunks(
+def chunks(
     items: Iterable[Item], size: Callable[[Item], int], threads: int, failure: list[Exception]
 ) -> Iterator[list[Item]]:
+    """Lists of items, for so many threads. If `items` raises, they end, and `failure` gets the error."""
     chunk: list[Item] = []
     filled = total = 0
     try:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 class Scan:
     """Files, folders or `-`, to be judged into `output` or, without one, to JSON Lines on standard output.
 
-    The paths are checked at once, before any model is loaded.
+    The paths are checked at once, before any model is loaded. `ray` is a cluster's address, or "local".
     """
 
     def __init__(
@@ -36,13 +37,14 @@ class Scan:
         id_column: str | None = None,
         authors: bool = False,
         explain: bool = False,
+        ray: str | None = None,
     ) -> None:
         self._output = None if output in (None, STDIO) else output
         self._files, passed_over = list_inputs(inputs, self._output)
         self.summary = Summary(passed_over=passed_over)
         self._check_images()
         self._read_posts = partial(read_posts, text_column=text_column, id_column=id_column, authors=authors)
-        self._explain = explain
+        self._explain, self._ray = explain, ray
         self._sizes = [0 if path == STDIO else path.stat().st_size for path in self._files]
         self._files_done = 0
 
@@ -69,9 +71,7 @@ class Scan:
             if self._output:
                 self._run_to_file(detector, self._output, count)
                 return
-            for record in map(Prediction.to_dict, self._predict(detector, self._read())):
-                sys.stdout.buffer.write(json_line(record))
-                count(record)
+            self._judge(detector, self._read(), lambda own: sys.stdout.buffer.write(json_line(own)), count)
             sys.stdout.buffer.flush()
 
     def _run_to_file(
@@ -83,9 +83,7 @@ class Scan:
             try:
                 posts = journal.resume(self._read(), count)
                 self.summary.resumed, self.summary.restarted = self.summary.posts, journal.discarded
-                for record in map(Prediction.to_dict, self._predict(detector, posts)):
-                    journal.append(record)
-                    count(record)
+                self._judge(detector, posts, journal.append, count)
                 if self.summary.posts or not self.summary.failures:
                     journal.publish(detector.taxonomy)
             except OSError as error:
@@ -93,8 +91,21 @@ class Scan:
                     f"{output} is unfinished: {error}. Run the same command again to resume."
                 ) from error
 
+    def _judge(
+        self, detector: "Detector", posts: Iterable[Post], *takers: Callable[[dict[str, Any]], object]
+    ) -> None:
+        predictions: Any = self._predict(detector, posts)
+        with closing(predictions):  # An interrupted scan stops its threads or its cluster at once.
+            for record in map(Prediction.to_dict, predictions):
+                for take in takers:
+                    take(record)
+
     def _predict(self, detector: "Detector", posts: Iterable[Post]) -> Iterator[Prediction]:
         """The one place where posts become predictions: one for each, in order."""
+        if self._ray:
+            from sesgo.scanning.cluster import predict_on_ray
+
+            return predict_on_ray(detector, posts, self._ray, explain=self._explain)
         return detector.predict_posts(posts, explain=self._explain)
 
     def _read(self) -> Iterator[Post]:

@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import islice
+from typing import Any
 
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -42,6 +43,7 @@ class Result(BaseModel):
     scores: dict[str, dict[str, float]] = Field(description="Probabilities, assuming that it is sexist.")
     evidence: list[Evidence]
     model: str
+    views: dict[str, dict[str, Any]] = Field({}, description="For a model that votes, each voter's scores.")
 
 
 class Results(BaseModel):

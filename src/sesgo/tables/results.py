@@ -1,7 +1,7 @@
 """Predictions to result files and back.
 
 A flat table has the record's plain fields, a column for each task's label, a `task.label` column for each
-score, `evidence` as JSON, and `model`. Every column after `model` is the user's.
+score, `evidence` and any `views` as JSON, and `model`. Every column after `model` is the user's.
 """
 
 import json
@@ -21,6 +21,7 @@ from sesgo.taxonomy import SEXIST, Taxonomy
 
 _FIRST = ("id", "text", "status", "language", "sexist", "score")
 _LAST = ("evidence", "model")
+_VIEWS = "views"
 _CLASH = "input_"
 _TRUTH = {"true": True, "false": False, "verdadero": True, "falso": False, "": None}
 
@@ -40,7 +41,9 @@ class _FlatRows:
     def __init__(self, records: Iterable[Mapping[str, Any]], taxonomy: Taxonomy) -> None:
         tasks = [task for task in taxonomy.tasks if task.name != SEXIST.name]
         scores = [f"{task.name}.{label}" for task in tasks for label in task.labels]
-        self.columns = (*_FIRST, *(_label_column(task.name) for task in tasks), *scores, *_LAST)
+        judged = (record for record in records if record["score"] is not None)
+        views = [_VIEWS] if _VIEWS in next(judged, {}) else []
+        self.columns = (*_FIRST, *(_label_column(task.name) for task in tasks), *scores, *views, *_LAST)
         self._records = records
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -48,6 +51,8 @@ class _FlatRows:
         for record in self._records:
             row = {name: record[name] for name in (*_FIRST, "model")}
             row["evidence"] = record["evidence"] or None
+            if _VIEWS in record:
+                row[_VIEWS] = record[_VIEWS]
             for task, label in record["labels"].items():
                 row[_label_column(task)] = label
             for task, scores in record["scores"].items():
@@ -97,6 +102,8 @@ class _FlatTable:
         for name, task, label in scores:
             self._tasks.setdefault(task, []).append((label, name))
         known = {*_FIRST, *_LAST, *map(_label_column, self._tasks), *(name for name, *_ in scores)}
+        self._has_views = _VIEWS in ours
+        known |= {_VIEWS} & set(ours)
         folded = frozenset(name.casefold() for name in known)
         self._fields = {
             name: name.removeprefix(_CLASH) if _clashes(name, folded) else name
@@ -126,6 +133,7 @@ class _FlatTable:
             if row["evidence"]
             else (),
             fields={name: row[column] for column, name in self._fields.items()},
+            views=json.loads(row[_VIEWS]) if self._has_views and row[_VIEWS] else {},
         )
 
 

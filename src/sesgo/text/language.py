@@ -1,5 +1,6 @@
 """Tell English from Spanish, and both from the languages that no model here can judge."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -23,18 +24,18 @@ def identifier() -> LanguageIdentifier:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def identify(text: str) -> str:
-    """`en` or `es`, or the ISO 639 code of another language when the text is clearly in it."""
+def identify(text: str, languages: Sequence[str] = LANGUAGES) -> str:
+    """One of `languages`, or the ISO 639 code of another language when the text is clearly in it."""
     best, confidence = identifier().classify(text)
     other_script = [] if text.isascii() else _OTHER_SCRIPT.findall(text)
     # One repeated foreign letter is a drawn face rather than a word.
     if len(set(other_script)) > 1 and len(other_script) > len(_LATIN.findall(text)):
         return "und" if best in LANGUAGES else best
-    if best in LANGUAGES:
+    if best in languages:
         return best
     chances = dict(identifier().rank(text))
-    ours = [chances[language] for language in LANGUAGES]
+    ours = [chances[language] for language in languages]
     foreign = confidence >= _SURELY_FOREIGN and sum(ours) < _SURELY_NOT_OURS
     if foreign and sum(map(str.isalpha, text)) >= _ENOUGH_LETTERS:
         return best
-    return LANGUAGES[np.argmax(ours)]
+    return languages[int(np.argmax(ours))]

@@ -2,8 +2,8 @@
 
 import html
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from functools import cache, cached_property
+from typing import Any, Literal
 
 import regex
 
@@ -15,6 +15,12 @@ _LINK = regex.compile(r"(?i)(?:https?://|\bwww\.)[^\s<>\"]+|\[URL\]")
 _MENTIONS = regex.compile(r"(?:(?:(?<![\w@])@\w+|(?<![\w/])/?u/[\w-]+|\[USER\]) *)+(?<! )")
 _HASHTAG = regex.compile(r"#(?=\w*\p{L})(\w+)")
 _WORD_BREAK = regex.compile(r"_+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})")
+_LONGEST_SEGMENTED = 60
+"""The longest hashtag that is split by word frequencies, which takes time in proportion to its square."""
+_DROPPED = {
+    "words": regex.compile(r"(?<!\S)[^\p{L}\s]+(?!\S)|(?<!\S)(?=[^\s\d]*+\d)\S+"),
+    "characters": regex.compile(r"[^\p{L}\d\s.,!?¡¿'\"]+|(?<=([.,!?]))\1+"),
+}
 _SPACES = regex.compile(r"^ +| +$|( ) +")
 
 
@@ -39,6 +45,12 @@ class Normalizer:
     link: str = "http"
     mention: str = "@user"
     """What stands for one mention, or for several in a row."""
+    segment: bool = False
+    """Split a hashtag without capitals too, by English word frequencies."""
+    drop: Literal["words", "characters"] | None = None
+    """Drop the words that are not alphabetic, or the characters beyond letters, digits and punctuation."""
+    raw: bool = False
+    """Change nothing but odd characters and spacing."""
 
     def __call__(self, text: str) -> str:
         for pattern, replace in self._steps(text):
@@ -65,14 +77,34 @@ class Normalizer:
 
     @cached_property
     def _word_steps(self) -> tuple[Step, ...]:
+        spaces: Step = (_SPACES, lambda match: match[1] or "")
+        if self.raw:
+            return (spaces,)
         return (
             (_ENTITY, lambda match: html.unescape(match[0])),
             (_LINK, lambda _: f" {self.link} "),
             (_MENTIONS, lambda _: self.mention),
-            (_HASHTAG, lambda match: " " + _WORD_BREAK.sub(" ", match[1])),
+            (_HASHTAG, lambda match: " " + self._hashtag_words(match[1])),
             *SPELLING,
-            (_SPACES, lambda match: match[1] or ""),
+            *([(_DROPPED[self.drop], lambda _: " ")] if self.drop else []),
+            spaces,
         )
+
+    def _hashtag_words(self, hashtag: str) -> str:
+        words = _WORD_BREAK.sub(" ", hashtag)
+        # The segmenter would drop accented letters.
+        if self.segment and words.isascii() and words.isalpha() and len(words) <= _LONGEST_SEGMENTED:
+            return " ".join(_segmenter().segment(words))
+        return words
+
+
+@cache
+def _segmenter() -> Any:
+    from wordsegment import Segmenter
+
+    segmenter = Segmenter()
+    segmenter.load()
+    return segmenter
 
 
 def _apply(step: Step, text: str, origins: list[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:

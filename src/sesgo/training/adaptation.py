@@ -47,8 +47,8 @@ def adapt(recipe: Adaptation, data: Path, output: Path) -> Outcome:
     """Save the base model with new heads. It keeps its own `sexist` head unless the new one is better."""
     bundle.check_replaceable(output)
     base = Detector(recipe.base)
-    if len(base.bundle.manifest.members) > 1:
-        raise RecipeError(f"{recipe.base} is an ensemble. Only a model of one network can be adapted.")
+    if len(base.bundle.manifest.members) > 1 or base.bundle.manifest.members[0].parts:
+        raise RecipeError(f"{recipe.base} has several networks. Only a model of one encoder can be adapted.")
     columns = {"text_column": recipe.text_column, "label_column": recipe.label_column}
     taxonomy = with_own_categories(data, base.taxonomy, **columns)
     splits = read_labelled(data, taxonomy, **columns)

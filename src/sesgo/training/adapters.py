@@ -10,7 +10,8 @@ from safetensors.torch import load_file
 from sesgo import bundle
 from sesgo.recipes.schema import Recipe
 from sesgo.training.export import export
-from sesgo.training.run import build
+from sesgo.training.members import build
+from sesgo.training.trainer import load_learned
 
 
 def build_from_adapters(adapters: bundle.Bundle, target: Path) -> None:
@@ -23,13 +24,13 @@ def build_from_adapters(adapters: bundle.Bundle, target: Path) -> None:
         if target.exists():  # Another process built it while this one waited.
             return
         with bundle.staged(target) as folder:
-            for name, member in recipe.members.items():
+            for name, member in recipe.saved.items():
                 print(
                     f"Building {recipe.name} from {member.encoder.name}, once, in {target}", file=sys.stderr
                 )
-                network, tokenizer = build(recipe, name, [])
-                network.load_learned(load_file(adapters.folder / f"{name}.safetensors"))
-                export(network, tokenizer, name, member, folder)
+                network = build(recipe, name)
+                load_learned(network, load_file(adapters.folder / f"{name}.safetensors"))
+                export(network, name, member, folder)
                 del network
             bundle.save(folder, adapters.manifest)
             shutil.copyfile(adapters.folder / bundle.CARD, folder / bundle.CARD)

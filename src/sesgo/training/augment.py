@@ -1,11 +1,11 @@
-"""Changes to training posts that keep their labels."""
+"""Changes to training posts that keep their labels, made afresh in each epoch."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
 from random import Random
 from string import ascii_lowercase
 
-from sesgo.recipes.schema import Augment
+from sesgo.recipes.members import Augment
 from sesgo.taxonomy import SEXIST
 from sesgo.training.targets import Lessons
 
@@ -17,7 +17,8 @@ def augmented(lessons: Lessons, steps: Sequence[Augment], random: Random) -> lis
     """One epoch's texts, before normalising."""
     texts = [example.text for example in lessons.examples]
     for step in steps:
-        texts = _STEPS[step.kind](texts, lessons, step.share, random)
+        if step.kind in _STEPS:
+            texts = _STEPS[step.kind](texts, lessons, step.share, random)
     return texts
 
 
@@ -63,7 +64,7 @@ def _noise(texts: list[str], lessons: Lessons, share: float, random: Random) -> 
 def _context(texts: list[str], lessons: Lessons, share: float, random: Random) -> list[str]:
     """Put harmless posts around a post, as in a passage of a long text."""
     harmless: dict[str, list[str]] = {}
-    for example, (no, _) in zip(lessons.examples, lessons.targets[SEXIST.name], strict=True):
+    for example, (no, _) in zip(lessons.examples, lessons.targets.get(SEXIST.name, ()), strict=False):
         # Our own harmless examples are often rebuttals, which would change the meaning of their neighbour.
         if (
             no > 0.97

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from sesgo.training.network import Network
+from sesgo.training.tower import Tower
 
 _POOL = 40
 """Batches' worth of posts sorted together. More would pad less, but repeat the same batches in each epoch."""
@@ -31,22 +34,60 @@ def pad(rows: Sequence[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
     return padded.to(device), mask.to(device)
 
 
-class Inputs:
-    """Gives a batch's token ids or, when lower layers are frozen, their remembered output."""
+class Encoded(NamedTuple):
+    """One post as a network takes it."""
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self._network, self._device = network, device
-        self._states: dict[tuple[int, ...], Tensor] = {}
+    ids: tuple[tuple[int, ...], ...]
+    """Its tokens, for each of the network's encoders."""
+    words: np.ndarray | None
+    """Its lexicon vector."""
 
-    def __call__(self, tokens: Sequence[tuple[int, ...]]) -> tuple[Tensor, Tensor]:
-        if not self._network.frozen:
-            return pad([torch.tensor(ids) for ids in tokens], self._device)
-        if new := [ids for ids in tokens if ids not in self._states]:
-            with torch.no_grad():
-                states = self._network.lower(*pad([torch.tensor(ids) for ids in new], self._device))
-            self._states |= {ids: own[: len(ids)].half().cpu() for ids, own in zip(new, states, strict=True)}
-        return pad([self._states[ids].float() for ids in tokens], self._device)
 
-    def keep(self, tokens: Sequence[tuple[int, ...]]) -> None:
+class Feed:
+    """Makes a network's inputs: token ids or, when lower layers are frozen, their remembered output."""
+
+    def __init__(self, network: Network, max_tokens: int = 512) -> None:
+        self._network, self._limit = network, max_tokens
+        self._states: list[dict[tuple[int, ...], Tensor]] = [{} for _ in network.towers]
+
+    def encode(self, texts: Sequence[str], languages: Sequence[str]) -> list[Encoded]:
+        """Normalised texts. A long one keeps its start and its closing token."""
+        tokens = [
+            [
+                (*e.ids[:-1][: self._limit - 1], e.ids[-1])
+                for e in tower.tokenizer.encode_batch_fast(list(texts))
+            ]
+            for tower in self._network.towers
+        ]
+        lexicon = self._network.lexicon
+        words = lexicon.vectors(texts, languages) if lexicon else [None] * len(texts)
+        return list(map(Encoded, zip(*tokens, strict=True), words))
+
+    def __call__(self, posts: Sequence[Encoded]) -> tuple[Any, ...]:
+        """The arguments of `Network.forward`."""
+        first, *paired = (
+            _inputs(tower, states, [post.ids[place] for post in posts])
+            for place, (tower, states) in enumerate(zip(self._network.towers, self._states, strict=True))
+        )
+        words = None
+        if self._network.lexicon:
+            words = torch.tensor(np.array([post.words for post in posts]), device=first[0].device)
+        return *first, next(iter(paired), None), words
+
+    def keep(self, posts: Sequence[Encoded]) -> None:
         """Forget every post but these."""
-        self._states = {ids: self._states[ids] for ids in tokens if ids in self._states}
+        kept = {ids for post in posts for ids in post.ids}
+        self._states = [{ids: own for ids, own in states.items() if ids in kept} for states in self._states]
+
+
+def _inputs(
+    tower: Tower, states: dict[tuple[int, ...], Tensor], tokens: Sequence[tuple[int, ...]]
+) -> tuple[Tensor, Tensor]:
+    device = tower.embeddings.word_embeddings.weight.device
+    if not tower.frozen:
+        return pad([torch.tensor(ids) for ids in tokens], device)
+    if new := [ids for ids in tokens if ids not in states]:
+        with torch.no_grad():
+            lower = tower.lower(*pad([torch.tensor(ids) for ids in new], device))
+        states |= {ids: own[: len(ids)].half().cpu() for ids, own in zip(new, lower, strict=True)}
+    return pad([states[ids].float() for ids in tokens], device)

@@ -1,20 +1,24 @@
 """Choose the posts that a member learns from."""
 
 import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedShuffleSplit
 
 from sesgo import benchmarks
 from sesgo.errors import InputError, RecipeError
-from sesgo.recipes.schema import Data, Member, Recipe
+from sesgo.recipes.members import Data, Member
+from sesgo.recipes.schema import Development, Recipe
 from sesgo.records import Example
-from sesgo.taxonomy import SEXIST, TAXONOMIES
+from sesgo.taxonomy import SEXIST, TAXONOMIES, Taxonomy
+from sesgo.text import Normalizer
+from sesgo.training.votes import as_voted
 
 Sets = dict[str, list[Example]]
 """Examples by the name of their data set."""
@@ -26,60 +30,85 @@ class Corpus:
     def __init__(self, recipe: Recipe, root: Path, *, limit: int | None = None) -> None:
         if not root.exists():
             raise InputError(f"{root} does not exist.")
-        self._recipe, self._root, self._limit = recipe, root, limit
+        self.root, self._recipe, self._limit = root, recipe, limit
+        self._taxonomy = TAXONOMIES[recipe.taxonomy]
+        self._split = cache(lambda name, split: benchmarks.load(name, root, split))
+        self._key = cache(Normalizer(lowercase=True))
+        """Posts with the same key are copies."""
 
     @cached_property
     def development(self) -> Sets:
+        """In the languages that the model reads."""
         sets = {}
+        read = {language for member in self._recipe.saved.values() for language in member.languages}
         for name, data in self._recipe.tuning.data.items():
             labelled = [example for example in self._load(name, data) if SEXIST.name in example.targets]
+            if data.split == "train" and labelled:
+                held_out = {example.id for example in self._held_out(name)}
+                labelled = [example for example in labelled if example.id not in held_out]
+                labelled = stratified(labelled, data, self._taxonomy, self._recipe.seed)
+            labelled = [example for example in labelled if example.language in read]
             if drawn := self._draw(name, data, labelled, np.ones(len(labelled))):
                 sets[name] = drawn
         if not sets:
-            raise InputError(f"{self._root} has no labelled development posts for tuning.data.")
+            raise InputError(f"{self.root} has no labelled development posts for tuning.data.")
         return sets
 
     def available(self, member: Member) -> Sets:
-        """Every usable post of the member's sets, once each. A copy of a held-out post is not usable."""
-        normalize = replace(self._recipe.text, lowercase=True)
-        seen = {""} | {normalize(example.text) for example in self._held_out(member)}
-        sets: Sets = {}
-        for name, data in member.data.items():
-            sets[name] = []
-            for example in self._load(name, data):
-                if example.targets or data.teacher:
-                    if (text := normalize(example.text)) not in seen:
-                        sets[name].append(example)
-                    seen.add(text)
+        """Every post of the member's sets that it can learn from, with the labels that it should learn."""
+        tasks = {name.partition(":")[0]: head.targets for name, head in member.heads.items()}
+        sets = {}
+        for name, examples in self.unseen(member.data, any_language=bool(member.translation)).items():
+            if member.voters is not None:
+                examples = as_voted(examples, {str(k): v for k, v in member.voters.items()}, self._taxonomy)
+            sets[name] = [e for e in examples if member.data[name].teacher or has_gold(e, tasks)]
         if not any(sets.values()):
-            raise InputError(f"{self._root} has no training posts for: {', '.join(member.data)}.")
+            votes = f" with votes from annotators like {member.voters}" if member.voters is not None else ""
+            raise InputError(
+                f"{self.root} has no training posts of {', '.join(member.data)}{votes}, in "
+                f"{' or '.join(member.languages)}, for {' or '.join(tasks)}. Give other data, or take that "
+                "member out of the recipe, as with --set grid.language.es=false or --set members.NAME=false."
+            )
         return sets
 
-    def draw(self, member: Member, available: Sets) -> Sets:
+    def unseen(self, data: Mapping[str, Data], *, any_language: bool = False) -> Sets:
+        """Each set's training posts, once each, without copies of any post that is held out."""
+        names = [name for name, own in {**self._recipe.tuning.data, **data}.items() if own.limit != 0]
+        held_out = [e for name in names if name in benchmarks.DATA_SETS for e in self._held_out(name)]
+        held_out += [example for examples in self.development.values() for example in examples]
+        seen = {""} | {self._key(example.text) for example in held_out}
+        sets: Sets = {name: [] for name in data}
+        for name, own in data.items():
+            for example in self._load(name, own, any_language=any_language):
+                if (key := self._key(example.text)) not in seen:
+                    sets[name].append(example)
+                    seen.add(key)
+        return sets
+
+    def draw(self, data: Mapping[str, Data], available: Sets) -> Sets:
         """The posts to train on, within each set's limit."""
-        hard = [name for name, data in member.data.items() if data.draw == "hard" and available[name]]
+        hard = [name for name, own in data.items() if own.draw == "hard" and available[name]]
         suspicion = _suspicion(available, hard) if hard else {}
         return {
-            name: self._draw(name, member.data[name], examples, suspicion.get(name, np.ones(len(examples))))
+            name: self._draw(name, data[name], examples, suspicion.get(name, np.ones(len(examples))))
             for name, examples in available.items()
         }
 
-    def _held_out(self, member: Member) -> list[Example]:
-        return [
-            example
-            for name, data in (self._recipe.tuning.data | member.data).items()
-            if data.limit != 0 and name in benchmarks.DATA_SETS
-            for split in benchmarks.DATA_SETS[name].held_out
-            for example in benchmarks.load(name, self._root, split)
-        ] + [example for examples in self.development.values() for example in examples]
+    def _held_out(self, name: str) -> list[Example]:
+        data_set, tuned = benchmarks.DATA_SETS[name], self._recipe.tuning.data.get(name)
+        splits = data_set.held_out
+        # A recipe's own slice replaces the usual one, unless that is all there is to report on.
+        if tuned and tuned.split == "train" and splits != ["holdout"]:
+            splits = [split for split in splits if split != "holdout"]
+        return [example for split in splits for example in self._split(name, split)]
 
-    def _load(self, name: str, data: Data) -> list[Example]:
+    def _load(self, name: str, data: Data, *, any_language: bool = False) -> list[Example]:
         if data.limit == 0:
             return []
-        examples = benchmarks.load(name, self._root, data.split)
-        if benchmarks.DATA_SETS[name].taxonomy != TAXONOMIES[self._recipe.taxonomy]:
+        examples = self._split(name, data.split)
+        if benchmarks.DATA_SETS[name].taxonomy != self._taxonomy:
             raise RecipeError(f"{name} does not have the labels of the taxonomy {self._recipe.taxonomy!r}.")
-        return [example for example in examples if example.language in data.languages]
+        return [example for example in examples if any_language or example.language in data.languages]
 
     def _draw(self, name: str, data: Data, examples: list[Example], chances: np.ndarray) -> list[Example]:
         if self._limit is not None:
@@ -108,3 +137,21 @@ def _suspicion(sets: Mapping[str, Sequence[Example]], wanted: Sequence[str]) -> 
 
 def is_sexist(example: Example) -> bool:
     return example.targets.get(SEXIST.name, (1, 0))[1] >= 0.5
+
+
+def has_gold(example: Example, tasks: Mapping[str, str]) -> bool:
+    """Whether a post has the hard or soft gold that one of these tasks is trained on."""
+    return any(task in (example.hard if kind == "hard" else example.targets) for task, kind in tasks.items())
+
+
+def stratified(
+    examples: Sequence[Example], data: Development, taxonomy: Taxonomy, seed: int
+) -> list[Example]:
+    """The validation side of a shuffle, stratified by the tasks that have one answer."""
+    strata = [str([e.hard.get(task.name) for task in taxonomy.tasks if not task.multiple]) for e in examples]
+    counts = Counter(strata)
+    commonest = counts.most_common(1)[0][0]
+    strata = [each if counts[each] * data.share >= 1 else commonest for each in strata]
+    shuffles = StratifiedShuffleSplit(data.shuffle, test_size=data.share, random_state=seed)
+    *_, (_, rows) = shuffles.split(strata, strata)
+    return [examples[row] for row in sorted(rows)]

@@ -1,11 +1,13 @@
 """Write a trained network as int8 ONNX graphs, and check them against torch."""
 
+import json
 import logging
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,76 +15,118 @@ from typing import Any
 import numpy as np
 import torch
 from peft.tuners.lora import LoraLayer
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from sesgo import benchmarks
-from sesgo.bundle import SavedMember, Stage
+from sesgo.bundle import Part, SavedMember, Stage
 from sesgo.decision import probabilities
 from sesgo.errors import ModelError
-from sesgo.recipes.schema import Member
-from sesgo.runtime.engine import HIDDEN, INPUT, Engine
+from sesgo.recipes.members import Member
+from sesgo.records import Scores
+from sesgo.runtime.engine import HIDDEN, INPUT
 from sesgo.taxonomy import Taxonomy
+from sesgo.text.lexicon import CATEGORIES
 from sesgo.training import int8
-from sesgo.training.batches import pad
+from sesgo.training.batches import Feed, pad
+from sesgo.training.heads import Factorization, Heads
 from sesgo.training.network import Network
+from sesgo.training.tower import Tower, top
+
+TOKENS = torch.tensor([[0, 1, 1, 1, 1]] * 2)
+"""A sample input for a graph that takes token ids."""
 
 _SAMPLES = 24
 _TOLERANCE = 0.04
 """The largest mean gap between the export's scores and torch's that rounding can explain."""
 
 
-class _Stage(nn.Module):
-    """The layers between two exits, and the readout after them."""
+class _Layers(nn.Module):
+    """A tower from layer `first` (or from the embeddings, if None) to `last`, then a readout or pool."""
 
-    def __init__(self, network: Network, first: int, last: int, seen: int8.Seen) -> None:
+    def __init__(self, tower: Tower, first: int | None, last: int, finish: Any, seen: int8.Seen) -> None:
         super().__init__()
         self.embeddings: Any = nn.Identity()
-        if first == 0:
-            self.embeddings = copy(network.embeddings)
-            words = int8.Embedding(network.embeddings.word_embeddings.weight)
-            self.embeddings._modules = network.embeddings._modules | {"word_embeddings": words}
-        self.layers = nn.Sequential(*(int8.Layer(layer, seen) for layer in network.layers[first:last]))
-        self.readout: Any = network.readouts[str(last)]
+        if first is None:
+            self.embeddings = copy(tower.embeddings)
+            words = int8.Embedding(tower.embeddings.word_embeddings.weight)
+            self.embeddings._modules = tower.embeddings._modules | {"word_embeddings": words}
+        self.layers = nn.ModuleList(int8.Layer(layer, seen) for layer in tower.layers[first:last])
+        self.finish, self.joined = finish, tower.spec.last_layers
 
     def forward(self, input: Tensor) -> tuple[Tensor, ...]:
-        hidden = self.layers(self.embeddings(input))
-        return *self.readout(hidden).values(), hidden
+        states = [self.embeddings(input)]
+        for layer in self.layers:
+            states.append(layer(states[-1]))
+        result = self.finish(top(states, self.joined), None)
+        return (result,) if isinstance(result, Tensor) else (*map(result.get, self.finish.spoken), states[-1])
 
 
-def export(network: Network, tokenizer: Tokenizer, name: str, member: Member, folder: Path) -> SavedMember:
+class _Answer(nn.Module):
+    def __init__(self, heads: Heads | Factorization) -> None:
+        super().__init__()
+        self.heads = heads
+
+    def forward(self, input: Tensor) -> tuple[Tensor, ...]:
+        logits = self.heads.answer(input)
+        return tuple(logits[name] for name in self.heads.spoken)
+
+
+def export(network: Network, name: str, member: Member, folder: Path) -> SavedMember:
     network.cpu().eval()
     for module in network.modules():
         if isinstance(module, LoraLayer):
             module.merge()
-    seen = _sample_inputs(network, tokenizer) if member.encoder.smooth else {}
-    stages = []
-    for first, last in pairwise([0, *map(int, network.readouts)]):
+    saved = SavedMember(name=name, languages=dict(member.languages.items()), view=member.view)
+    if member.is_assembled:
+        return saved.model_copy(update=_export_parts(network, name, folder))
+    seen, stages = _sample_inputs(network), []
+    for first, last in pairwise([None, *map(int, network.readouts)]):
+        readout: Any = network.readouts[str(last)]
         stages.append(Stage(file=f"{name}-{last}.onnx"))
-        sample = torch.zeros(2, 5, network.config.hidden_size) if first else torch.full((2, 5), 4)
-        _write(_Stage(network, first, last, seen).eval(), sample, folder / stages[-1].file)
-    saved = SavedMember(
-        name=name,
-        tokenizer=f"{name}-tokenizer.json",
-        stages=tuple(stages),
-        languages=dict(member.languages.items()),
-    )
-    tokenizer.save(str(folder / saved.tokenizer), pretty=False)
-    return saved
+        sample = TOKENS if first is None else torch.zeros(*TOKENS.shape, network.width)
+        graph = _Layers(network, first, last or 0, readout, seen)
+        write_graph(graph, sample, [*readout.spoken, HIDDEN], folder / stages[-1].file)
+    network.tokenizer.save(str(folder / f"{name}-tokenizer.json"), pretty=False)
+    return saved.model_copy(update={"tokenizer": f"{name}-tokenizer.json", "stages": tuple(stages)})
+
+
+def _export_parts(network: Network, name: str, folder: Path) -> dict[str, Any]:
+    readout: Any = network.readouts[str(len(network.layers))]
+    pools = [readout.pool, *([network.partner.pool] if network.partner else [])]
+    parts = []
+    for number, (tower, pool) in enumerate(zip(network.towers, pools, strict=True), 1):
+        stem = f"{name}-encoder{number}"
+        parts.append(Part(kind="text", file=f"{stem}.onnx", tokenizer=f"{stem}-tokenizer.json"))
+        graph = _Layers(tower, None, len(tower.layers), pool, _sample_inputs(tower))
+        write_graph(graph, TOKENS, ["vector"], folder / parts[-1].file)
+        tower.tokenizer.save(str(folder / parts[-1].tokenizer), pretty=False)
+    if network.lexicon:
+        parts.append(Part(kind="lexicon", file=f"{name}-lexicon.json"))
+        (folder / parts[-1].file).write_text(json.dumps(asdict(network.lexicon)), encoding="utf-8")
+    width = sum(pool.width for pool in pools) + (len(CATEGORIES) if network.lexicon else 0)
+    return {"parts": tuple(parts), "head": export_heads(readout, width, name, folder)}
+
+
+def export_heads(heads: Heads | Factorization, width: int, name: str, folder: Path) -> str:
+    """Write the graph that takes joined vectors, and return its file's name."""
+    write_graph(_Answer(heads), torch.zeros(2, width), heads.spoken, folder / f"{name}-head.onnx", free=1)
+    return f"{name}-head.onnx"
 
 
 def check(
-    network: Network, tokenizer: Tokenizer, engine: Engine, texts: Sequence[str], taxonomy: Taxonomy
+    network: Network, exported: Scores, texts: Sequence[str], languages: Sequence[str], taxonomy: Taxonomy
 ) -> float:
-    """The mean gap between the export's scores and torch's, on the task where it is widest."""
-    rows = sorted((torch.tensor(tokenizer.encode(text).ids) for text in texts), key=len)
-    exported = engine.scores(sorted(texts, key=lambda text: len(tokenizer.encode(text))))
+    """The mean gap between the export's scores of these texts and torch's, on the task where it is widest."""
+    feed = Feed(network)
+    posts = feed.encode(texts, languages)
+    order = sorted(range(len(posts)), key=lambda row: len(posts[row].ids[0]))
     with torch.no_grad():
-        outputs = [network(*pad(rows[at : at + 8], torch.device("cpu")))[-1] for at in range(0, len(rows), 8)]
+        batches = ([posts[row] for row in order[at : at + 8]] for at in range(0, len(order), 8))
+        outputs = [network(*feed(batch))[-1] for batch in batches]
     gaps = []
     for task, scores in exported.items():
         expected = probabilities(torch.cat([logits[task] for logits in outputs]).numpy(), taxonomy[task])
-        gaps.append(np.abs(scores - expected).max(axis=1).mean())
+        gaps.append(np.abs(scores[order] - expected).max(axis=1).mean())
     if not np.max(gaps) <= _TOLERANCE:
         raise ModelError(
             f"The int8 export differs from the trained network by {np.max(gaps):.3f} on average. "
@@ -91,32 +135,36 @@ def check(
     return float(np.max(gaps))
 
 
-def _sample_inputs(network: Network, tokenizer: Tokenizer) -> int8.Seen:
+def _sample_inputs(tower: Tower) -> Mapping[nn.Module, list[Tensor]]:
     """What each linear layer takes in on a few of our own examples, which are at hand wherever this runs."""
+    if not tower.spec.smooth:
+        return {}
     seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
     examples = benchmarks.load("written", Path(), "train")
     with ExitStack() as hooks, torch.no_grad():
-        for name, module in network.layers.named_modules():
+        for name, module in tower.layers.named_modules():
             if name.endswith(("query", "dense")):
                 hooks.enter_context(
                     module.register_forward_pre_hook(lambda own, x: seen[own].append(x[0][0]))
                 )
         for example in examples[:: len(examples) // _SAMPLES]:
-            network(*pad([torch.tensor(tokenizer.encode(example.text).ids)], torch.device("cpu")))
+            tower.states(*pad([torch.tensor(tower.tokenizer.encode(example.text).ids)], torch.device("cpu")))
     return dict(seen)
 
 
-def _write(stage: _Stage, sample: Tensor, path: Path) -> None:
-    logging.getLogger("torch.onnx").setLevel(
-        logging.ERROR
-    )  # It reports each optional package that is absent.
+def write_graph(
+    module: nn.Module, sample: Tensor, outputs: Sequence[str], path: Path, *, free: int = 2
+) -> None:
+    """Export a module of one input, whose first `free` dimensions may have any size."""
+    # It reports each optional package that is absent.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program: Any = torch.onnx.export(
-            stage,
+            module.eval(),
             (sample,),
             input_names=[INPUT],
-            output_names=[*stage.readout.tasks, HIDDEN],
-            dynamic_shapes=({0: "posts", 1: "tokens"},),
+            output_names=list(outputs),
+            dynamic_shapes=(dict(enumerate(["posts", "tokens"][:free])),),
             opset_version=23,
             verbose=False,
         )

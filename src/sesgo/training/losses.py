@@ -1,14 +1,11 @@
-"""The training loss."""
+"""The training losses."""
 
-from collections.abc import Mapping, Sequence
-
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sesgo.recipes.schema import Member
-from sesgo.taxonomy import Task, Taxonomy
-from sesgo.training.network import Logits
+from sesgo.taxonomy import Task
+
+_TEMPERATURE = 2.5
 
 
 def task_loss(logits: Tensor, targets: Tensor, weights: Tensor, task: Task) -> Tensor:
@@ -21,18 +18,16 @@ def task_loss(logits: Tensor, targets: Tensor, weights: Tensor, task: Task) -> T
     return (per_post * weights).mean()
 
 
-def total_loss(
-    outputs: Sequence[Logits],
-    targets: Mapping[str, Tensor],
-    weights: Mapping[str, Tensor],
-    member: Member,
-    taxonomy: Taxonomy,
-) -> Tensor:
-    """The weighted sum over tasks, at each early exit and at the top."""
-    shares = [member.schedule.exit_weight] * (len(outputs) - 1) + [1.0]
-    terms = [
-        share * head.weight * task_loss(logits[name], targets[name], weights[name], taxonomy[name])
-        for share, logits in zip(shares, outputs, strict=True)
-        for name, head in member.heads.items()
-    ]
-    return torch.stack(terms).sum()
+def class_confusion(logits: Tensor) -> Tensor:
+    """Minimum Class Confusion (Jin et al. 2020) of (posts, labels) logits. It needs no labels."""
+    scores = (logits / _TEMPERATURE).softmax(dim=1)
+    entropy = -(scores * (scores + 1e-5).log()).sum(dim=1).detach()
+    certainty = 1 + (-entropy).exp()
+    confusion = (scores * (certainty / certainty.mean())[:, None]).T @ scores
+    confusion = confusion / confusion.sum(dim=1, keepdim=True)
+    return (confusion.sum() - confusion.trace()) / len(confusion)
+
+
+def by_uncertainty(losses: Tensor, log_variances: Tensor) -> Tensor:
+    """The sum of exp(-s) L + s (Kendall et al. 2018). A loss of 0 had no labelled post, and is skipped."""
+    return (((-log_variances).exp() * losses + log_variances) * (losses > 0)).sum()

@@ -1,138 +1,82 @@
-"""An encoder with a head for each task."""
+"""A member's encoder or pair of encoders, with a head for each task."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import torch
-from peft import LoraConfig, inject_adapter_in_model
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from sesgo.errors import RecipeError
-from sesgo.recipes.schema import Member
+from sesgo.recipes.members import Encoder, Member
 from sesgo.taxonomy import Taxonomy
-
-Logits = dict[str, Tensor]
-
-
-class Dropout(nn.Dropout):
-    """Draws eight elements' chances from each random number. Torch's own takes a fifth of a step on a CPU."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not (self.training and self.p):
-            return input
-        numbers = torch.empty(-(-input.numel() // 8), dtype=torch.int64, device=input.device)
-        chances = numbers.random_(-(2**63), None).view(torch.uint8)[: input.numel()].view(input.shape)
-        dropped = min(round(self.p * 256), 255)
-        return input * (chances >= dropped).to(input.dtype).mul_(256 / (256 - dropped))
+from sesgo.text.lexicon import CATEGORIES, Lexicon
+from sesgo.training.heads import Heads, Logits
+from sesgo.training.pooling import Attention, Peaks, Pool, pool_for
+from sesgo.training.tower import Tower, top
 
 
-class Readout(nn.Module):
-    """Pools (posts, tokens, width) states and gives each task's logits."""
+class Readout(Heads):
+    """Pools (posts, tokens, width) states, joins any other vectors, and gives each task's logits."""
 
-    def __init__(self, width: int, member: Member, taxonomy: Taxonomy) -> None:
-        super().__init__()
-        self.pooling = member.encoder.pooling
-        self.tasks = [name for name in taxonomy.names if name in member.heads]
-        # Names get a suffix, as a module cannot have a child called "type".
-        self.heads = nn.ModuleDict()
-        self.sums: dict[str, tuple[str, list[list[int]]]] = {}
-        for name, head in member.heads.items():
-            labels = taxonomy[name].labels
-            if head.sum_of:
-                within = list(enumerate(taxonomy[head.sum_of].within))
-                self.sums[name] = head.sum_of, [[i for i, p in within if p == label] for label in labels]
-            else:
-                self.heads[f"{name}_head"] = nn.Sequential(
-                    nn.Dropout(head.dropout), nn.Linear(width, len(labels))
-                )
+    def __init__(self, pool: Pool, tokens: int, others: int, member: Member, taxonomy: Taxonomy) -> None:
+        super().__init__(pool.width + others, member, taxonomy, attended=tokens)
+        self.pool = pool
+        self.attention = nn.ModuleDict(
+            {f"{name}_head": Attention(tokens) for name, head in member.heads.items() if head.attention}
+        )
 
-    def forward(self, hidden: Tensor, mask: Tensor | None = None) -> Logits:
-        if self.pooling == "first":
-            pooled = hidden[:, 0]
-        elif mask is None:
-            pooled = hidden.mean(dim=1)
-        else:
-            pooled = (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-        logits = {name.removesuffix("_head"): head(pooled).float() for name, head in self.heads.items()}
-        for name, (child, groups) in self.sums.items():
-            logits[name] = torch.stack([logits[child][:, group].logsumexp(dim=1) for group in groups], dim=1)
-        return {name: logits[name] for name in self.tasks}
+    def forward(self, hidden: Tensor, mask: Tensor | None = None, others: Sequence[Tensor] = ()) -> Logits:
+        vector = torch.cat([self.pool(hidden, mask), *others], dim=1)
+        return self.answer(vector, {key: own(hidden, mask) for key, own in self.attention.items()})
 
 
-class Network(nn.Module):
-    """Runs in two halves, so that the output of the frozen lower half can be kept between epochs."""
+class Partner(Tower):
+    """The second encoder of a pair."""
 
-    def __init__(self, encoder: Any, member: Member, taxonomy: Taxonomy) -> None:
-        super().__init__()
-        spec = member.encoder
-        self.config = encoder.config
-        self.embeddings = encoder.embeddings
-        self.layers = encoder.encoder.layer
-        if max([spec.frozen_layers - 1, *spec.exits]) >= len(self.layers):
-            raise RecipeError(
-                f"{spec.name} has {len(self.layers)} layers: too few for its exits or frozen_layers."
-            )
-        for part in [
-            self.embeddings,
-            *(p for layer in self.layers for p in (layer.attention.output, layer.output)),
-        ]:
-            part.dropout = Dropout(part.dropout.p)
-        self.frozen = spec.frozen_layers
+    def __init__(self, encoder: Any, tokenizer: Tokenizer, spec: Encoder) -> None:
+        super().__init__(encoder, tokenizer, spec)
+        self.pool = pool_for(encoder, spec)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        return self.pool(top(self.states(inputs, mask), self.spec.last_layers), mask)
+
+
+class Network(Tower):
+    def __init__(
+        self,
+        encoder: Any,
+        tokenizer: Tokenizer,
+        member: Member,
+        taxonomy: Taxonomy,
+        partner: Partner | None = None,
+        lexicon: Lexicon | None = None,
+    ) -> None:
+        super().__init__(encoder, tokenizer, member.encoder)
+        self.partner, self.lexicon = partner, lexicon
+        others = (partner.pool.width if partner else 0) + (len(CATEGORIES) if lexicon else 0)
+        pools: dict[int, Pool] = {depth: Peaks(self.width) for depth in sorted(self.spec.exits)}
+        pools[len(self.layers)] = pool_for(encoder, self.spec)
+        tokens = self.width * self.spec.last_layers
         self.readouts = nn.ModuleDict(
-            {
-                str(depth): Readout(self.config.hidden_size, member, taxonomy)
-                for depth in sorted({*spec.exits, len(self.layers)})
-            }
+            {str(depth): Readout(pool, tokens, others, member, taxonomy) for depth, pool in pools.items()}
         )
-        self.embeddings.requires_grad_(not (spec.frozen_layers or spec.lora))
-        self.embeddings.word_embeddings.requires_grad_(
-            spec.train_words and not (spec.frozen_layers or spec.lora)
-        )
-        self.layers[: self.frozen].requires_grad_(False)
-        if spec.lora:
-            config = LoraConfig(
-                r=spec.lora.rank,
-                lora_alpha=spec.lora.alpha,
-                target_modules=["query", "key", "value", "dense"],
-            )
-            for layer in self.layers[self.frozen :]:
-                inject_adapter_in_model(config, layer)
 
-    def train(self, mode: bool = True) -> "Network":
-        super().train(mode)
-        if self.frozen:
-            self.embeddings.eval()
-            self.layers[: self.frozen].eval()
-        return self
+    @property
+    def towers(self) -> list[Tower]:
+        return [self, self.partner] if self.partner else [self]
 
-    def lower(self, ids: Tensor, mask: Tensor) -> Tensor:
-        hidden = self.embeddings(input_ids=ids)
-        for layer in self.layers[: self.frozen]:
-            hidden = layer(hidden, _attention_bias(mask))
-        return hidden
-
-    def forward(self, inputs: Tensor, mask: Tensor) -> list[Logits]:
-        """The logits at each exit and then at the top, from token ids or from the output of `lower`."""
-        hidden = inputs if inputs.is_floating_point() else self.lower(inputs, mask)
-        outputs = []
-        for depth in range(self.frozen, len(self.layers) + 1):
-            if str(depth) in self.readouts:
-                outputs.append(self.readouts[str(depth)](hidden, mask))
-            if depth < len(self.layers):
-                hidden = self.layers[depth](hidden, _attention_bias(mask))
-        return outputs
-
-    def learned(self) -> dict[str, Tensor]:
-        """The weights that training changes."""
-        return {
-            name: weight.detach().cpu() for name, weight in self.named_parameters() if weight.requires_grad
-        }
-
-    def load_learned(self, weights: Mapping[str, Tensor]) -> None:
-        if weights.keys() != self.learned().keys():
-            raise RecipeError("The saved weights do not belong to this recipe's network.")
-        self.load_state_dict(weights, strict=False)
-
-
-def _attention_bias(mask: Tensor) -> Tensor:
-    return torch.where(mask, 0.0, -torch.inf)[:, None, None, :]
+    def forward(
+        self,
+        inputs: Tensor,
+        mask: Tensor,
+        paired: tuple[Tensor, Tensor] | None = None,
+        words: Tensor | None = None,
+    ) -> list[Logits]:
+        """The logits at each exit and at the top. `paired` is the partner's input; `words` the lexicon's."""
+        states = self.states(inputs, mask)
+        others = [self.partner(*paired)] if self.partner and paired else []
+        others += [] if words is None else [words]
+        return [
+            readout(top(states[: int(depth) - self.frozen + 1], self.spec.last_layers), mask, others)
+            for depth, readout in self.readouts.items()
+        ]

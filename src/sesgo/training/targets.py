@@ -1,7 +1,5 @@
 """What each post should score: its gold labels, blended with a teacher's scores."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +8,12 @@ from random import Random
 
 import numpy as np
 
-from sesgo.recipes.schema import Member
+from sesgo.recipes.members import Member
 from sesgo.records import Example, Scores
 from sesgo.runtime import Detector
 from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.training.corpus import Sets
-from sesgo.training.scoring import score_examples
+from sesgo.training.scoring import ask
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,9 @@ def lessons(member: Member, sets: Sets, taxonomy: Taxonomy, teacher: Detector | 
     parts, pools, start = [], [], 0
     for name, examples in sets.items():
         data = member.data[name]
-        taught = (
-            _teacher_scores(teacher, name, examples, cache) if teacher and data.teacher and examples else {}
-        )
+        taught = ask(teacher, examples, cache) if teacher and data.teacher else {}
+        gold, known = gold_table(examples, taxonomy, SEXIST.name)
+        chance = np.where(known > 0, gold[:, 1], taught[SEXIST.name][:, 1] if taught else 1.0)
         part = {}
         for task, head in member.heads.items():
             targets, weights = gold_table(examples, taxonomy, task, hard=head.targets == "hard")
@@ -47,14 +45,11 @@ def lessons(member: Member, sets: Sets, taxonomy: Taxonomy, teacher: Detector | 
                 share = np.where(weights > 0, data.teacher, 1.0)
                 targets = (1 - share[:, None]) * targets + share[:, None] * taught[task]
                 weights = np.ones(len(examples))
-                if task != SEXIST.name:  # A post's kind matters only as far as the post is sexist.
-                    gold, known = gold_table(examples, taxonomy, SEXIST.name)
-                    weights = np.where(known > 0, gold[:, 1], taught[SEXIST.name][:, 1])
+            if task != SEXIST.name and (taught or head.targets == "soft"):
+                weights = weights * chance  # A post's kind matters only as far as the post is sexist.
             part[task] = targets, weights * data.weight
         parts.append(part)
-        sexist = gold_table(examples, taxonomy, SEXIST.name)[0][:, 1] >= 0.5
-        if taught:
-            sexist |= taught[SEXIST.name][:, 1] >= 0.5
+        sexist = np.maximum(gold[:, 1], taught[SEXIST.name][:, 1] if taught else 0) >= 0.5
         for rows, taken in ((np.flatnonzero(sexist), 1), (np.flatnonzero(~sexist), data.per_epoch)):
             pools.append(((start + rows).tolist(), math.ceil(len(rows) * taken)))
         start += len(examples)
@@ -70,29 +65,10 @@ def gold_table(
     examples: Sequence[Example], taxonomy: Taxonomy, task: str, *, hard: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """One task's (posts, labels) gold, and 1 or 0 for whether each post has one."""
-    labels = taxonomy[task].labels
-    targets, known = np.zeros((len(examples), len(labels))), np.zeros(len(examples))
+    whole = taxonomy[task.partition(":")[0]]
+    targets, known = np.zeros((len(examples), len(whole.labels))), np.zeros(len(examples))
     for row, example in enumerate(examples):
-        if task in (example.hard if hard else example.targets):
-            targets[row] = (
-                [label in example.hard[task] for label in labels] if hard else example.targets[task]
-            )
-            known[row] = 1
-    return targets, known
-
-
-def _teacher_scores(teacher: Detector, name: str, examples: Sequence[Example], cache: Path) -> Scores:
-    """The teacher's uncalibrated scores. A post is scored once, however often a run is started."""
-    path = cache / f"teacher-{hashlib.sha256(teacher.fingerprint.encode()).hexdigest()[:16]}.jsonl"
-    lines = path.read_text(encoding="utf-8").split("\n") if path.exists() else []
-    known = dict(
-        json.loads(line) for line in lines if line.endswith("}]")
-    )  # A killed run may leave half a line.
-    keys = [hashlib.sha256(f"{e.language} {e.text}".encode()).hexdigest()[:20] for e in examples]
-    new = {key: example for key, example in zip(keys, examples, strict=True) if key not in known}
-    with path.open("a", encoding="utf-8") as file:
-        scored = score_examples(teacher.scorer, list(new.values()), f"Teacher on {name}")
-        for key, scores in zip(new, scored, strict=True):
-            known[key] = {task: row.round(6).tolist() for task, row in scores.items()}
-            file.write("\n" + json.dumps([key, known[key]]))
-    return {task: np.array([known[key][task] for key in keys]) for task in teacher.taxonomy.names}
+        if whole.name in (example.hard if hard else example.targets):
+            own = [label in example.hard[whole.name] for label in whole.labels] if hard else None
+            targets[row], known[row] = own or example.targets[whole.name], 1
+    return targets[:, [whole.labels.index(label) for label in taxonomy[task].labels]], known

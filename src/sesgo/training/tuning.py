@@ -1,61 +1,158 @@
-"""Fit a model's calibration, threshold and early exits on development data."""
+"""Fit a model's weights, calibration, thresholds and early exits on development data."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from sesgo.bundle import Manifest
-from sesgo.decision import Decision, log_odds
+from sesgo.decision import Calibration, Decision, contrast, log_odds
+from sesgo.decision.answers import Hard, Soft
 from sesgo.decision.fitting import fit_exit, fit_platt, fit_temperature, fit_threshold
+from sesgo.ensemble import search_weights
+from sesgo.errors import RecipeError
 from sesgo.metrics.classification import confusion, macro_f1
 from sesgo.recipes.schema import Tuning
 from sesgo.records import Example, Scores
 from sesgo.runtime.scorer import Scorer
 from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.training.corpus import Sets
-from sesgo.training.scoring import score_table
+from sesgo.training.scoring import each_example, inputs, score_table
 from sesgo.training.targets import gold_table
 
 _EXIT_CEILING = 0.3
 """No post leaves early with a score above this share of the lowest flagged score."""
+_MOST_SEARCHED = 6
+_TRACE = 1e-6
+_MERITS: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
+    "f1": lambda gold, yes: macro_f1(confusion(gold[gold != 0.5] > 0.5, yes[gold != 0.5] >= 0.5, 2)),
+    "cross-entropy": lambda gold, yes: np.mean(
+        gold * np.log(yes + 1e-9) + (1 - gold) * np.log(1 - yes + 1e-9)
+    ),
+}
 
 
 def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, training: Sets) -> Manifest:
-    """The manifest with its decision, exits and development scores, all from the exported graphs."""
+    """The manifest with its weights, decision, exits and development scores, all from the exported graphs."""
     taxonomy = manifest.taxonomy
     examples = [example for own in development.values() for example in own]
     sets = np.array([name for name, own in development.items() for _ in own])
     groups = [f"{name} ({example.language})" for name, example in zip(sets, examples, strict=True)]
+    if tuning.search:
+        manifest = _with_weights(Scorer(folder, manifest), examples, tuning.search)
     scores = score_table(Scorer(folder, manifest), examples, "Development posts")
 
-    matched = np.isin(sets, tuning.calibrate_on or sets)
-    gold = gold_table(examples, taxonomy, SEXIST.name)[0][:, 1]
-    calibration = {SEXIST.name: fit_platt(log_odds(scores)[matched], gold[matched])}
     # A network learns each set's own mix of classes, so the priors come from the sets being matched.
-    names = (set(tuning.calibrate_on) & set(training)) or training
-    alike = [example for name in names for example in training[name]]
-    for task in taxonomy.tasks[1:]:
-        targets, known = gold_table(examples, taxonomy, task.name)
-        if (rows := matched & (known > 0)).any():
-            counts = gold_table(alike, taxonomy, task.name)[0].sum(axis=0) + 1
-            calibration[task.name] = fit_temperature(
-                scores[task.name][rows],
-                targets[rows],
-                task,
-                prior=counts / counts.sum(),
-                reweight=tuning.reweight,
-            )
-    calibrated = calibration[SEXIST.name](scores[SEXIST.name], SEXIST)[:, 1]
-    decision = Decision(fit_threshold(calibrated, gold >= 0.5, groups), calibration)
+    alike = [e for name in (set(tuning.calibrate_on) & set(training)) or training for e in training[name]]
+    counts = {name: gold_table(alike, taxonomy, name)[0].sum(axis=0) + 1 for name in taxonomy.names}
+    priors = {name: own / own.sum() for name, own in counts.items()}
+    decision = Decision()
+    if tuning.goal != "none":
+        matched = np.isin(sets, tuning.calibrate_on or sets)
+        decision = Decision(
+            calibration=_calibration(scores, examples, matched, taxonomy, priors, tuning.reweight)
+        )
+    calibrated = decision.calibrate(scores, taxonomy)
+    gold, known = gold_table(examples, taxonomy, SEXIST.name, hard=True)
+    if tuning.threshold is not None:
+        decision = replace(decision, threshold=tuning.threshold)
+    elif tuning.goal != "none":
+        rows = np.flatnonzero(known)
+        threshold = fit_threshold(
+            calibrated[SEXIST.name][rows, 1], gold[rows, 1] > 0, [groups[r] for r in rows]
+        )
+        decision = replace(decision, threshold=threshold)
+    decision = _with_answers(decision, tuning, calibrated, examples, taxonomy, priors)
     manifest = manifest.model_copy(update={"decision": decision})
 
     if len(manifest.members[0].stages) > 1:
-        flagged = calibrated >= decision.threshold
+        flagged = calibrated[SEXIST.name][:, 1] >= decision.threshold
         ceiling = _EXIT_CEILING * scores[SEXIST.name][flagged, 1].min(initial=1.0)
         manifest = _with_exits(folder, manifest, examples, flagged, miss=tuning.exit_miss, ceiling=ceiling)
         scores = score_table(Scorer(folder, manifest), examples, "Development posts")
     report = _report(decision.calibrate(scores, taxonomy), examples, groups, decision.threshold, taxonomy)
     return manifest.model_copy(update={"development": report})
+
+
+def _calibration(
+    scores: Scores,
+    examples: list[Example],
+    matched: np.ndarray,
+    taxonomy: Taxonomy,
+    priors: Scores,
+    reweight: float,
+) -> dict[str, Calibration]:
+    gold = gold_table(examples, taxonomy, SEXIST.name)[0][:, 1]
+    calibration = {SEXIST.name: fit_platt(log_odds(scores)[matched], gold[matched])}
+    for task in taxonomy.tasks[1:]:
+        targets, known = gold_table(examples, taxonomy, task.name)
+        if (rows := matched & (known > 0) & (gold >= 0.5)).any():
+            calibration[task.name] = fit_temperature(
+                scores[task.name][rows], targets[rows], task, prior=priors[task.name], reweight=reweight
+            )
+    return calibration
+
+
+def _with_answers(
+    decision: Decision,
+    tuning: Tuning,
+    scores: Scores,
+    examples: list[Example],
+    taxonomy: Taxonomy,
+    priors: Scores,
+) -> Decision:
+    """How EXIST runs are written. What the recipe sets is not tuned."""
+    hard, soft = {}, {}
+    voted = any(0 < example.targets[SEXIST.name][1] < 1 for example in examples)
+    for task in taxonomy.tasks:
+        kinds = (dict(zip(task.labels, own, strict=True)) for own in scores[task.name].tolist())
+        judged = list(zip(scores[SEXIST.name][:, 1].tolist(), kinds, strict=True))
+        if task.name in tuning.answers:
+            cut = tuning.answers[task.name]
+            hard[task.name] = Hard(cuts={} if cut == "likeliest" else dict.fromkeys(task.labels, cut))
+        elif tuning.goal == "exist" and task != SEXIST:
+            # EXIST has ranked by ICM since it has had votes, and did by macro-F1 before.
+            measure = contrast.icm_norm if voted else contrast.macro_f1
+            hard[task.name] = contrast.fit_hard(examples, judged, task, priors[task.name], measure)
+        if tuning.snap:
+            soft[task.name] = Soft(snap=tuning.snap)
+        elif tuning.goal == "exist" and voted:
+            soft[task.name] = contrast.fit_soft(examples, judged, task)
+    return replace(decision, hard=hard, soft=soft)
+
+
+def _with_weights(scorer: Scorer, examples: list[Example], measure: str) -> Manifest:
+    """Search, for each language, the weights of the members that say whether a post is sexist."""
+    manifest = scorer.manifest
+
+    def work(chunk: list[Example]) -> list[np.ndarray]:
+        absent = np.full((len(chunk), 2), np.nan)
+        return list(
+            np.array(
+                [own.get(SEXIST.name, absent)[:, 1] for own in scorer.each_member(*inputs(scorer, chunk))]
+            ).T
+        )
+
+    table = np.array(list(each_example(work, examples, "Each member"))).T
+    weights = [dict(member.languages) for member in manifest.members]
+    for language in sorted({example.language for example in examples}):
+        rows = [row for row, example in enumerate(examples) if example.language == language]
+        voters = np.flatnonzero(~np.isnan(table[:, rows[0]]))
+        if len(voters) > _MOST_SEARCHED:
+            raise RecipeError(f"tuning.search takes at most {_MOST_SEARCHED} members for a language.")
+        if len(voters) > 1:
+            gold = np.array([examples[row].targets[SEXIST.name][1] for row in rows])
+            start = np.array([weights[voter][language] for voter in voters])
+            found = search_weights(table[voters][:, rows], start, partial(_MERITS[measure], gold))
+            for voter, weight in zip(voters, found.tolist(), strict=True):
+                # A member keeps a trace of weight, as it may be the only one with some other task.
+                weights[voter][language] = weight or _TRACE * (len(manifest.taxonomy.tasks) > 1)
+    members = [
+        m.model_copy(update={"languages": own}) for m, own in zip(manifest.members, weights, strict=True)
+    ]
+    return manifest.model_copy(update={"members": tuple(members)})
 
 
 def _with_exits(
