@@ -15,10 +15,10 @@ from sesgo.text import Normalizer
 # Any text repeats itself more as it grows, so each set is measured on the same number of triples.
 TRIPLES = 40_000
 SETS = {
-    "Written, English": ("en", "written", "written-extra"),
+    "Written, English": ("en", "written", "written-extra", "written-varied"),
     "EDOS": ("en", "edos"),
     "GoEmotions": ("en", "goemotions"),
-    "Written, Spanish": ("es", "written", "written-extra"),
+    "Written, Spanish": ("es", "written", "written-extra", "written-varied"),
     "OffendES": ("es", "offendes", "offendes-labelled"),
 }
 

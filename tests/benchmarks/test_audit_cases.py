@@ -23,7 +23,10 @@ TEST_INPUTS = [
     "ok vale lol",
 ]
 TRAINING = [
-    e for name in ("written", "written-extra") for split in ("train", "dev") for e in load(name, None, split)
+    e
+    for name in ("written", "written-extra", "written-varied")
+    for split in ("train", "dev")
+    for e in load(name, None, split)
 ]
 
 

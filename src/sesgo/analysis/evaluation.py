@@ -70,7 +70,11 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     if decisions[0] and not crossed:
         run = runs[0] + list(detector.predict_examples(tied))
         for name, measured in tasks.items():
-            measured |= _contrast(data.taxonomy[name], examples + tied, run, decisions[0])
+            contrast = partial(_contrast, data.taxonomy[name], decisions[0])
+            pairs = list(zip(examples + tied, run, strict=True))
+            measured |= contrast(pairs)
+            for language, own in measured["by_language"].items():
+                own |= contrast([pair for pair in pairs if pair[0].language == language])
     if views := _view_accuracies(examples, runs[0]):
         report["views"] = views
     return report | tasks[SEXIST.name] | {"tasks": tasks}
@@ -106,10 +110,9 @@ def soft_answer(prediction: Prediction, task: Task, decision: Decision) -> dict[
     return decision.soft.get(task.name, Soft())(prediction.score, prediction.scores.get(task.name, {}), task)
 
 
-def _contrast(
-    task: Task, examples: Sequence[Example], run: Sequence[Prediction], decision: Decision
-) -> Report:
+def _contrast(task: Task, decision: Decision, pairs: Sequence[tuple[Example, Prediction]]) -> Report:
     """EXIST's own measures, beside those of always giving the commonest answer."""
+    examples, run = [example for example, _ in pairs], [prediction for _, prediction in pairs]
     labels = task.labels if task == SEXIST else (NO, *task.labels)
     counts = Counter(label for example in examples for label in hard_gold(example, task))
     commonest = max(labels, key=counts.__getitem__)

@@ -58,10 +58,12 @@ class Corpus:
         """Every post of the member's sets that it can learn from, with the labels that it should learn."""
         tasks = {name.partition(":")[0]: head.targets for name, head in member.heads.items()}
         sets = {}
-        for name, examples in self.unseen(member.data, any_language=bool(member.translation)).items():
+        for name, data in member.data.items():
+            examples = self._load(name, data, any_language=bool(member.translation))
             if member.voters is not None:
                 examples = as_voted(examples, {str(k): v for k, v in member.voters.items()}, self._taxonomy)
-            sets[name] = [e for e in examples if member.data[name].teacher or has_gold(e, tasks)]
+            sets[name] = [example for example in examples if data.teacher or has_gold(example, tasks)]
+        sets = self._unseen(sets)
         if not any(sets.values()):
             votes = f" with votes from annotators like {member.voters}" if member.voters is not None else ""
             raise InputError(
@@ -71,19 +73,22 @@ class Corpus:
             )
         return sets
 
-    def unseen(self, data: Mapping[str, Data], *, any_language: bool = False) -> Sets:
-        """Each set's training posts, once each, without copies of any post that is held out."""
-        names = [name for name, own in {**self._recipe.tuning.data, **data}.items() if own.limit != 0]
-        held_out = [e for name in names if name in benchmarks.DATA_SETS for e in self._held_out(name)]
-        held_out += [example for examples in self.development.values() for example in examples]
-        seen = {""} | {self._key(example.text) for example in held_out}
-        sets: Sets = {name: [] for name in data}
-        for name, own in data.items():
-            for example in self._load(name, own, any_language=any_language):
+    def unlabelled(self, data: Mapping[str, Data]) -> Sets:
+        """A draw of training posts, whether or not they have labels."""
+        return self.draw(data, self._unseen({name: self._load(name, own) for name, own in data.items()}))
+
+    def _unseen(self, sets: Sets) -> Sets:
+        """Each post once, without copies of any post that is held out."""
+        names = [*self.development, *(name for name, examples in sets.items() if examples)]
+        held_out = [*map(self._held_out, names), *self.development.values()]
+        seen = {""} | {self._key(example.text) for examples in held_out for example in examples}
+        unseen: Sets = {name: [] for name in sets}
+        for name, examples in sets.items():
+            for example in examples:
                 if (key := self._key(example.text)) not in seen:
-                    sets[name].append(example)
+                    unseen[name].append(example)
                     seen.add(key)
-        return sets
+        return unseen
 
     def draw(self, data: Mapping[str, Data], available: Sets) -> Sets:
         """The posts to train on, within each set's limit."""

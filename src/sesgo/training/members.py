@@ -142,7 +142,7 @@ class Workshop:
 
     def _pretrain(self, member: Member, spec: Pretraining) -> tuple[Path, Sets]:
         """Members with the same encoder and settings share the result."""
-        sets = self._corpus.draw(spec.data, self._corpus.unseen(spec.data))
+        sets = self._corpus.unlabelled(spec.data)
         texts = self._texts(_flat(sets))
 
         def course() -> Course:

@@ -77,7 +77,7 @@ def balanced(examples: Sequence[Example], taxonomy: Taxonomy, label: str, random
 
 def selected(spec: Unlabelled, corpus: Corpus, consult: Consult, work: Path) -> Sets:
     """The posts that the selector calls sexist; within the limit, those that it is surest of."""
-    sets = corpus.draw(spec.data, corpus.unseen(spec.data))
+    sets = corpus.unlabelled(spec.data)
     pool = [(name, example) for name, own in sets.items() for example in own]
     yes = ask(consult(spec.selector), [example for _, example in pool], work)[SEXIST.name][:, 1]
     # A selector that flags next to nothing still has to fill one batch.
