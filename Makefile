@@ -7,8 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/base
 	@$(BIN)/sesgo scan examples/posts.csv | $(BIN)/python examples/show.py
 
+# Torch's threads wait for each other, so each of the two workers gets one.
 test: .venv/all
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/all
 	$(BIN)/ruff check .

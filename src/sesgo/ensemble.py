@@ -98,8 +98,10 @@ def _vote(views: Scores, taxonomy: Taxonomy) -> Scores:
 
 
 def _union(views: Scores, taxonomy: Taxonomy) -> Scores:
-    """A vote in which, where several labels can hold, each that any view gives does."""
-    several = {task.name: np.nanmax(views[task.name], axis=0) for task in taxonomy.tasks if task.multiple}
+    """A vote in which, where several labels can hold, each does that a view gives with a sexist verdict."""
+    yes = views[SEXIST.name][..., 1:]
+    counted = yes >= np.nanmax(yes, axis=0).clip(max=0.5)  # If none finds it sexist, the nearest counts.
+    several = {t.name: np.nanmax(views[t.name] * counted, axis=0) for t in taxonomy.tasks if t.multiple}
     return _vote(views, taxonomy) | several
 
 

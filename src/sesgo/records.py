@@ -44,6 +44,8 @@ class Post:
     id: str | None = None
     status: Status = Status.OK
     fields: Mapping[str, Any] = field(default_factory=dict)
+    language: str | None = None
+    """Its language, where a benchmark says it."""
     panel: Panel = ()
     """The annotators to answer for, if the model answers for annotators."""
 

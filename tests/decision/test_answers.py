@@ -40,8 +40,8 @@ def test_a_hard_answer_needs_its_votes_or_else_is_no():
     assert (Hard()(0.8, split, INTENTION), Hard()(0.6, split, INTENTION)) == (["direct"], ["no"])
     cuts, chances = dict.fromkeys(CATEGORY.labels, 0.25), kinds(CATEGORY, 0.6, 0.5, 0.4, 0, 0)
     assert Hard(cuts=cuts)(0.5, chances, CATEGORY) == list(CATEGORY.labels[:2])
-    assert Hard(0.3, cuts, "nearest")(0.3, chances, CATEGORY) == [CATEGORY.labels[0]]
-    assert Hard(0.3, cuts, "nearest")(0.29, chances, CATEGORY) == ["no"]
+    assert Hard(cuts, gated=True)(0.3, chances, CATEGORY) == [CATEGORY.labels[0]]
+    assert Hard(cuts)(0.3, chances, CATEGORY) == ["no"]
 
 
 def test_tuning_finds_the_threshold_at_which_the_gold_turns():
@@ -49,10 +49,10 @@ def test_tuning_finds_the_threshold_at_which_the_gold_turns():
     for _ in range(150):
         score, label = random.random(), random.choice(INTENTION.labels)
         hard = {"sexist": ("yes",), "intention": (label,)} if score >= 0.6 else {"sexist": ("no",)}
-        examples.append(Example("", "", "en", "", hard=hard))
+        examples.append(Example("", "", "en", "", {"sexist": (1 - score, score)}, hard))
         judged.append((score, dict.fromkeys(INTENTION.labels, 0.1) | {label: 0.8}))
-    fitted = contrast.fit_hard(examples, judged, INTENTION, np.ones(3) / 3, contrast.icm_norm)
-    assert fitted.threshold == pytest.approx(0.6, abs=0.03)
+    threshold, rules = contrast.fit_hard(examples, {INTENTION: judged}, {"intention": np.ones(3) / 3}, None)
+    assert threshold == pytest.approx(0.6, abs=0.03) and rules["intention"].gated
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])

@@ -50,8 +50,8 @@ def test_a_vote_follows_the_majority_and_the_mean_breaks_a_tie(percents):
     assert (round(score, 6) >= 0.5) == (lead > 0 if lead else sum(percents) >= 50 * len(percents))
 
 
-def test_a_union_keeps_each_category_that_any_view_gives():
-    views = [(0.9, [0.8, 0, 0, 0, 0]), (0.9, [0.1, 0.7, 0, 0, 0]), (0.9, [0.1, 0, 0.4, 0, 0])]
+def test_a_union_keeps_each_category_that_a_view_gives_with_a_sexist_verdict():
+    views = [(0.9, [0.8, 0, 0, 0, 0]), (0.9, [0.1, 0.7, 0, 0, 0]), (0.2, [0.1, 0, 0.9, 0, 0])]
     assert (voted(views, "union", only("category"))["category"] >= 0.5).tolist() == [1, 1, 0, 0, 0]
 
 

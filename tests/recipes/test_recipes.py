@@ -53,6 +53,9 @@ def test_a_file_can_extend_a_recipe(tmp_path):
         ("heads.type.confusion=1", "go together"),
         ("grid.task=3", "a table for each name"),
         ("heads.sexist=false", "no member has a 'sexist' head"),
+        ("translaton=false", "no translaton to take away"),
+        ("grid.language.es=false", "no grid.language.es to take away"),
+        ("ensemble=vote", "needs members with a `view`"),
         ("epochs", "Cannot read the setting"),
     ],
 )

@@ -50,5 +50,5 @@ def test_hardly_any_real_post_is_taken_for_foreign(detector, shared):
     # An upper bound: OffendES holds some comments in Catalan, which are rightly refused.
     sets = {"edos": "test", "goemotions": "dev", "offendes": "train", "exist2021": "test"}
     texts = [e.text for name, split in sets.items() for e in benchmarks.load(name, shared, split)[:5000]]
-    statuses = [screen(Post(text), detector.bundle.manifest.normalizer).status for text in texts]
+    statuses = [screen(Post(text), detector.bundle.manifest).status for text in texts]
     assert statuses.count(Status.UNSUPPORTED_LANGUAGE) / len(statuses) < 0.002

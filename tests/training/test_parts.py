@@ -174,7 +174,7 @@ def test_the_lexicon_counts_whole_phrases_and_weighs_them_as_scikit_learn_does()
     [
         ("xrcnn", "<username> equal pay now for año nuevo yess!! <url>"),
         ("mmici-majority", "@USER equalpaynow for 2025 Año Nuevo :) yess!! HTTPURL"),
-        ("habib-2-soft", "equalpaynow for 2025 Año Nuevo yess!"),
+        ("habib-2-soft", "equalpaynow for 2025 Año Nuevo : yess!"),
         ("mmici-meme-text", "@ana #equalpaynow for 2025 #AñoNuevo :) yessss!!! https://t.co/x"),
     ],
 )

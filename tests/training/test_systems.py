@@ -1,6 +1,7 @@
 """Every published system trains on a tiny encoder, and then works like any other model."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from sesgo.analysis import evaluation, evaluation_text
 from sesgo.analysis.submission import submit
 from sesgo.benchmarks.selection import select
 from sesgo.errors import InputError, ModelError
+from sesgo.runtime.pictures import as_picture
 from sesgo.scanning import Scan
 from sesgo.tables import read_results
 from sesgo.training.run import train
@@ -119,6 +121,29 @@ def test_a_meme_model_answers_for_its_own_panel_or_for_the_users(run, trained, i
         Detector(model, panel=[{"country": "Chili"}])
     with pytest.raises(InputError, match="takes no panel"):
         Detector(panel=[{"gender": "F"}])
+
+
+def test_a_model_is_not_measured_on_a_holdout_that_it_trained_on(trained, invented):
+    detector = Detector(trained("xrcnn"))
+    with pytest.raises(InputError, match="was trained on the holdout"):
+        evaluation.evaluate(detector, select(invented / "exist2021", detector.taxonomy, split="holdout"))
+
+
+def test_tuned_answers_follow_the_verdict_at_any_threshold(trained, invented, tmp_path):
+    runs = submit(Detector(trained("exist-best"), threshold=1), invented / "exist-tweets", tmp_path).runs
+    answers = {
+        str(record["value"]) for run in runs if "hard" in run.name for record in json.loads(run.read_text())
+    }
+    assert answers == {"NO", "['NO']"}
+
+
+def test_a_model_of_pictures_alone_gives_no_evidence_in_the_caption(trained, invented):
+    picture = replace(
+        as_picture(invented / "exist-memes" / "memes" / "1.png"),
+        text="Huomenna sataa lunta koko päivän, joten jään kotiin",
+    )
+    (prediction,) = Detector(trained("mmici-meme-image"), threshold=0).predict_batch([picture], explain=True)
+    assert prediction.sexist and not prediction.evidence
 
 
 def test_a_missing_encoder_or_missing_votes_stop_a_run_before_any_training(invented, encoder_of, tmp_path):

@@ -1,5 +1,9 @@
 import json
+import os
 import runpy
+import socket
+import subprocess
+import sys
 from pathlib import Path
 from random import Random
 
@@ -196,3 +200,38 @@ def test_misspelling_is_seeded_and_keeps_most_letters(text, seed):
     noisy = misspell(text, Random(seed))
     assert noisy == misspell(text, Random(seed))
     assert len(noisy.replace(" ", "")) >= 0.75 * len(text.replace(" ", ""))
+
+
+def test_two_processes_under_accelerate_save_one_model(tiny_recipe, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "sesgo",
+        "train",
+        tiny_recipe,
+        "--data",
+        tmp_path,
+        "-o",
+        tmp_path / "model",
+    ]
+    command += ["--set", "encoder.centre=true", "--set", "schedule.uncertainty=true", "--json"]
+    # What `accelerate launch --cpu` sets for each process.
+    shared = {
+        "ACCELERATE_USE_CPU": "true",
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(port),
+    }
+    shared |= {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1], "OMP_NUM_THREADS": "1"}
+    workers = [
+        subprocess.Popen(
+            command, env=os.environ | shared | {"RANK": n, "LOCAL_RANK": n}, stdout=subprocess.PIPE
+        )
+        for n in "01"
+    ]
+    first, second = (worker.communicate(timeout=300)[0] for worker in workers)
+    assert [worker.returncode for worker in workers] == [0, 0]
+    assert b"sexist" in first and b"sexist" not in second
+    assert Detector(tmp_path / "model").predict("hola").status == "ok"

@@ -11,7 +11,7 @@ import numpy as np
 from sesgo.benchmarks.selection import Selection
 from sesgo.decision import Decision
 from sesgo.decision.answers import NO, Soft
-from sesgo.decision.contrast import hard_gold, icm_norm, icm_soft_norm
+from sesgo.decision.contrast import hard_gold, has_votes, icm_norm, icm_soft_norm
 from sesgo.errors import InputError
 from sesgo.metrics.classification import calibration_error
 from sesgo.metrics.labels import bootstrap, class_scores, p_value, percentile_interval, wilson_interval
@@ -28,6 +28,11 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     The top level describes the `sexist` task; `tasks` has every task that models and data share.
     """
     detectors = [detector] if against is None else [detector, against]
+    for each in detectors if data.split == "holdout" else ():
+        if any(use.name == data.name and use.with_holdout for use in each.bundle.manifest.data):
+            raise InputError(
+                f"{each.name} was trained on the holdout of {data.name}. Give labelled test or dev posts."
+            )
     examples = [example for example in data.examples if SEXIST.name in example.hard]
     crossed = _meanings_differ(detectors, data)
     if crossed:
@@ -93,8 +98,9 @@ def answer(prediction: Prediction, task: Task, of_all: Decision | None = None) -
     """
     if prediction.sexist is None:
         return []
-    if of_all and task.name in of_all.hard:
-        return of_all.hard[task.name](prediction.score or 0.0, prediction.scores[task.name], task)
+    rule = of_all.hard.get(task.name) if of_all else None
+    if rule and (prediction.sexist or not rule.gated):
+        return rule(prediction.score or 0.0, prediction.scores[task.name], task)
     if task == SEXIST or (of_all and not prediction.sexist):
         return [SEXIST.labels[prediction.sexist]]
     given = prediction.labels.get(task.name)
@@ -120,10 +126,9 @@ def _contrast(task: Task, decision: Decision, pairs: Sequence[tuple[Example, Pre
         ([answer(p, task, decision) for p in run], [soft_answer(p, task, decision) for p in run]),
         ([[commonest]] * len(run), [{label: float(label == commonest) for label in labels}] * len(run)),
     ]
-    voted = any(0 < example.targets[SEXIST.name][1] < 1 for example in examples)
     ours, majority = (
         {"icm_norm": icm_norm(examples, hard, task)}
-        | ({"icm_soft_norm": icm_soft_norm(examples, soft, task)} if voted else {})
+        | ({"icm_soft_norm": icm_soft_norm(examples, soft, task)} if has_votes(examples) else {})
         for hard, soft in systems
     )
     return {**ours, "majority": majority}

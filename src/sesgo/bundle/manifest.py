@@ -48,6 +48,8 @@ class DataUse(Strict):
     credit: str
     terms: str
     posts: int
+    with_holdout: bool = False
+    """Whether it learned from the `holdout` slice too."""
 
 
 class Manifest(Strict):
@@ -73,6 +75,10 @@ class Manifest(Strict):
     @property
     def languages(self) -> list[str]:
         return sorted({name for member in self.members for name, own in member.languages.items() if own})
+
+    @property
+    def reads_text(self) -> bool:
+        return any(m.stages or any(part.kind == "text" for part in m.parts) for m in self.members)
 
     @property
     def sees_pictures(self) -> bool:

@@ -5,7 +5,6 @@ Here a label's weight is the chance that the post is sexist and has that label.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from sesgo.taxonomy import SEXIST, Task
 
@@ -16,21 +15,17 @@ NO, YES = SEXIST.labels
 class Hard:
     """How the labels of a task about kinds are chosen."""
 
-    threshold: float = 0.0
-    """Below this score, the answer is "no"."""
     cuts: dict[str, float] = field(default_factory=dict)
     """The weight that each label needs. Without cuts the likeliest answer wins, even if it is "no"."""
-    otherwise: Literal["no", "nearest"] = "no"
-    """The answer when no label reaches its cut."""
+    gated: bool = False
+    """Whether the verdict alone decides "no". A sexist post then gets at least the label nearest its cut."""
 
     def __call__(self, score: float, kinds: Mapping[str, float], task: Task) -> list[str]:
-        if score < self.threshold:
-            return [NO]
         cuts = self.cuts or dict.fromkeys(task.labels, 1 - score)
         reach = {label: score * kinds[label] / max(cuts[label], 1e-9) for label in task.labels}
         best = max(reach, key=reach.__getitem__)
         if reach[best] < 1:
-            return [NO if self.otherwise == "no" else best]
+            return [best if self.gated else NO]
         return [label for label in task.labels if reach[label] >= 1] if task.multiple else [best]
 
 

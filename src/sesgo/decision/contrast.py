@@ -3,18 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from sesgo.decision.answers import NO, YES, Hard, Soft
 from sesgo.metrics import icm
 from sesgo.metrics.official import f1_by_class
-from sesgo.records import Example
+from sesgo.records import Example, Scores
 from sesgo.taxonomy import SEXIST, Task
 
 Judged = Sequence[tuple[float, Mapping[str, float]]]
 """Each post's score, and its scores for one task."""
-HardMeasure = Callable[[Sequence[Example], Sequence[Sequence[str]], Task], float | None]
 
 _AS_GOOD = 0.005
 
@@ -49,25 +49,50 @@ def icm_soft_norm(
 
 
 def fit_hard(
-    examples: Sequence[Example], judged: Judged, task: Task, prior: np.ndarray, measure: HardMeasure
-) -> Hard:
-    """A threshold and one cut, which a power of each label's share of the training posts scales.
+    examples: Sequence[Example], judged: Mapping[Task, Judged], priors: Scores, threshold: float | None
+) -> tuple[float, dict[str, Hard]]:
+    """One threshold for all tasks unless it is given, and then each kind's rule.
 
-    A few hundred posts cannot settle a cut for each label, and the middle of the best settings holds up
-    better than the very best.
+    A few hundred posts cannot settle a cut for each label, so a task has one, scaled by a power of each
+    label's share of the training posts.
     """
 
-    def rule(threshold: float, cut: float, power: float) -> Hard:
-        cuts = cut * (prior / prior.mean()) ** power
-        return Hard(float(threshold), dict(zip(task.labels, cuts.tolist(), strict=True)), "nearest")
+    # EXIST has ranked by ICM since it has had votes, and did by macro-F1 and accuracy before.
+    measure = icm_norm if has_votes(examples) else macro_f1
 
-    def merit(hard: Hard) -> float:
-        return measure(examples, [hard(score, kinds, task) for score, kinds in judged], task) or 0.0
+    def rule(task: Task, cut: float, power: float) -> Hard:
+        cuts = cut * (priors[task.name] / priors[task.name].mean()) ** power
+        return Hard(dict(zip(task.labels, cuts.round(4).tolist(), strict=True)), gated=True)
 
-    cuts = np.arange(0.15, 0.46, 0.03) if task.multiple else [0.3]
-    grid = np.array(list(product(np.arange(0.3, 0.71, 0.025), cuts, [0, 0.25, 0.5, 0.75, 1])))
-    merits = np.array([merit(rule(*settings)) for settings in grid])
-    return rule(*grid[merits >= merits.max() - _AS_GOOD].mean(axis=0).round(3))
+    def merit(task: Task, least: float, hard: Hard) -> float:
+        answers = [
+            [NO] if score < least else [YES] if task == SEXIST else hard(score, kinds, task)
+            for score, kinds in judged[task]
+        ]
+        return measure(examples, answers, task) or 0.0
+
+    if threshold is None:
+        (threshold,) = _middle_of_best(
+            [np.arange(0.3, 0.71, 0.02)],
+            lambda least: fmean(merit(t, least, rule(t, 0.3, 0)) for t in judged),
+        )
+    rules = {}
+    for task in (task for task in judged if task != SEXIST):
+        axes = [np.arange(0.15, 0.46, 0.03) if task.multiple else [0.3], [0, 0.25, 0.5, 0.75, 1]]
+        best = _middle_of_best(axes, lambda *own, task=task: merit(task, threshold, rule(task, *own)))
+        rules[task.name] = rule(task, *best)
+    return threshold, rules
+
+
+def has_votes(examples: Sequence[Example]) -> bool:
+    return any(0 < example.targets[SEXIST.name][1] < 1 for example in examples)
+
+
+def _middle_of_best(axes: Sequence[Any], merit: Callable[..., float]) -> list[float]:
+    """The middle of the best settings holds up better on other posts than the very best."""
+    grid = np.array(list(product(*axes)))
+    merits = np.array([merit(*settings) for settings in grid])
+    return grid[merits >= merits.max() - _AS_GOOD].mean(axis=0).round(3).tolist()
 
 
 def fit_soft(examples: Sequence[Example], judged: Judged, task: Task) -> Soft:

@@ -202,6 +202,16 @@ class Member(Strict):
         return bool(self.paired or self.lexicon or self.meme)
 
     @property
+    def sees_pictures(self) -> bool:
+        return self.meme is not None and "image" in self.meme.inputs
+
+    @property
+    def image_encoder(self) -> Encoder:
+        return (
+            Encoder(name=self.meme.image_encoder) if self.meme and self.meme.image_encoder else self.encoder
+        )
+
+    @property
     def consults(self) -> list[str]:
         """The members or saved models that label or select its posts."""
         selector = [self.unlabelled.selector] if self.unlabelled else []

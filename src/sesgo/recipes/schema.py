@@ -28,6 +28,8 @@ class Tuning(Strict):
     threshold: Share | None = None
     answers: dict[str, Share | Literal["likeliest"]] = Field(default_factory=dict)
     """For a task, the chance that a label needs in a hard EXIST run."""
+    gated: bool = False
+    """Whether, under `answers`, the verdict alone decides "no"."""
     snap: PositiveInt | None = None
     """Round the weights of a soft EXIST run to this many votes."""
     search: Literal["f1", "cross-entropy"] | None = None
@@ -100,6 +102,11 @@ class Recipe(Strict):
             raise ValueError(f"tuning.calibrate_on names {min(unknown)!r}, which is not in tuning.data")
         if unknown := set(self.tuning.answers) - set(TAXONOMIES[self.taxonomy].names[1:]):
             raise ValueError(f"tuning.answers names {min(unknown)!r}, which is not a task about kinds")
+        has_views = any(m.view or (m.meme and m.meme.annotator) for m in self.saved.values())
+        if self.ensemble != "mean" and not has_views:
+            raise ValueError(f"the ensemble {self.ensemble!r} needs members with a `view`, or annotators")
+        if self.tuning.search and has_views:
+            raise ValueError("tuning.search cannot weigh members that have a `view`")
         if self.ensemble in ("softmax", "cuts") and len(self.labels.tasks) > 2:
             raise ValueError(f"the ensemble {self.ensemble!r} takes one task beside `sexist`")
         return self

@@ -88,8 +88,7 @@ class Detector:
         """Judge a few hundred posts at most, on the calling thread alone."""
         posts = [with_caption(post) for post in posts]
         posts = [replace(post, panel=self.panel) for post in posts] if self.panel else posts
-        languages, sees = self._manifest.languages, self._manifest.sees_pictures
-        screened = [screen(post, self._manifest.normalizer, languages, needs_picture=sees) for post in posts]
+        screened = [screen(post, self._manifest) for post in posts]
         rows = [row for row, post in enumerate(screened) if post.status is Status.OK]
         readable = [screened[row] for row in rows]
         reading = self.scorer.read(

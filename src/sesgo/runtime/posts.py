@@ -1,13 +1,13 @@
 """Decide whether a post can be judged."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from sesgo.bundle import Manifest
 from sesgo.errors import InputError
 from sesgo.records import MAX_CHARACTERS, Example, Post, Status
 from sesgo.runtime.pictures import Picture, as_picture
-from sesgo.text import Normalizer
 from sesgo.text.language import LANGUAGES, identify
 
 _DELETED = frozenset({"[deleted]", "[removed]", "[deleted by user]", "[ removed by reddit ]"})
@@ -20,22 +20,22 @@ class Screened(NamedTuple):
     """The normalised text of a post that can be judged."""
 
 
-def screen(
-    post: Post, normalizer: Normalizer, languages: Sequence[str] = LANGUAGES, *, needs_picture: bool = False
-) -> Screened:
+def screen(post: Post, model: Manifest) -> Screened:
     if post.status is not Status.OK:
         return Screened(post.status)
-    if needs_picture and not isinstance(post, Picture):
+    if model.sees_pictures and not isinstance(post, Picture):
         return Screened(Status.UNREADABLE)
     if len(post.text) > MAX_CHARACTERS:
         return Screened(Status.TOO_LONG)
     if post.text.strip().lower() in _DELETED:
         return Screened(Status.DELETED)
-    text = normalizer(post.text)
-    if not text:
-        return Screened(Status.OK, languages[0]) if needs_picture else Screened(Status.EMPTY)
-    language = identify(normalizer.prose(text), languages)
-    return Screened(Status.OK if language in languages else Status.UNSUPPORTED_LANGUAGE, language, text)
+    text = model.normalizer(post.text) if model.reads_text else ""
+    if not text and not model.sees_pictures:
+        return Screened(Status.EMPTY)
+    language = post.language
+    if language not in LANGUAGES:
+        language = identify(model.normalizer.prose(text), model.languages) if text else model.languages[0]
+    return Screened(Status.OK if language in model.languages else Status.UNSUPPORTED_LANGUAGE, language, text)
 
 
 def effort(post: Post) -> int:
@@ -53,7 +53,7 @@ def with_caption(post: Post) -> Post:
 
 
 def example_post(example: Example, *, with_picture: bool) -> Post:
-    """A benchmark's post, with its own annotators."""
+    """A benchmark's post, with its own language and annotators."""
     if with_picture and example.image is None:
         raise InputError(
             f"The model looks at pictures, and {example.source} has none. Give it EXIST's memes."
@@ -61,7 +61,8 @@ def example_post(example: Example, *, with_picture: bool) -> Post:
     post = as_picture(example.image) if with_picture and example.image else Post("")
     if post.status is not Status.OK:
         raise InputError(f"{example.image} is too large. Replace it with a smaller copy.")
-    return replace(post, id=example.id, text=example.text, panel=tuple(v.annotator for v in example.votes))
+    panel = tuple(vote.annotator for vote in example.votes)
+    return replace(post, id=example.id, text=example.text, language=example.language, panel=panel)
 
 
 def as_post(text: object) -> Post:

@@ -20,8 +20,8 @@ from sesgo.runtime.posts import effort
 from sesgo.runtime.streams import chunks
 
 LOCAL = "local"
-_WINDOW = 512
-"""Chunks that are in the cluster at once. Actors start afresh for each window, which bounds the memory."""
+_WINDOW = 128
+"""Chunks in the cluster at once for each core: about a minute's work. Actors start afresh for each window."""
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
 
 
@@ -52,8 +52,9 @@ def predict_on_ray(
         files = ray.put({name: (detector.bundle.folder / name).read_bytes() for name in names})
         options = {"threshold": detector.threshold, "panel": detector.panel or None}
         waiting = chunks(posts, effort, 1, failure)
-        while blocks := [ray.put(_packed([chunk])) for chunk in islice(waiting, _WINDOW)]:
-            actors = max(1, min(len(blocks), int(ray.cluster_resources().get("CPU", 0))))
+        cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
+        while blocks := [ray.put(_packed([chunk])) for chunk in islice(waiting, _WINDOW * cores)]:
+            actors = min(len(blocks), cores)
             judged = ray.data.from_arrow_refs(blocks).map_batches(
                 _Judge,
                 fn_constructor_args=(ray.cloudpickle.dumps(files), options, explain),

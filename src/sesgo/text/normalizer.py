@@ -19,7 +19,7 @@ _LONGEST_SEGMENTED = 60
 """The longest hashtag that is split by word frequencies, which takes time in proportion to its square."""
 _DROPPED = {
     "words": regex.compile(r"(?<!\S)[^\p{L}\s]+(?!\S)|(?<!\S)(?=[^\s\d]*+\d)\S+"),
-    "characters": regex.compile(r"[^\p{L}\d\s.,!?¡¿'\"]+|(?<=([.,!?]))\1+"),
+    "characters": regex.compile(r"[^\p{L}\d\s.,;:!?¡¿'\"]+|(?<=([.,!?]))\1+"),
 }
 _SPACES = regex.compile(r"^ +| +$|( ) +")
 

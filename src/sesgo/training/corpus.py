@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -33,8 +34,9 @@ class Corpus:
         self.root, self._recipe, self._limit = root, recipe, limit
         self._taxonomy = TAXONOMIES[recipe.taxonomy]
         self._split = cache(lambda name, split: benchmarks.load(name, root, split))
-        self._key = cache(Normalizer(lowercase=True))
-        """Posts with the same key are copies."""
+        forms = {Normalizer(lowercase=True), replace(recipe.text, lowercase=True)}
+        self._keys = cache(lambda text: {normalize(text) for normalize in forms} - {""})
+        """Posts that share a key are copies."""
 
     @cached_property
     def development(self) -> Sets:
@@ -63,31 +65,37 @@ class Corpus:
             if member.voters is not None:
                 examples = as_voted(examples, {str(k): v for k, v in member.voters.items()}, self._taxonomy)
             sets[name] = [example for example in examples if data.teacher or has_gold(example, tasks)]
-        sets = self._unseen(sets)
+        sets = self._unseen(sets, by_picture=member.sees_pictures)
         if not any(sets.values()):
             votes = f" with votes from annotators like {member.voters}" if member.voters is not None else ""
             raise InputError(
                 f"{self.root} has no training posts of {', '.join(member.data)}{votes}, in "
                 f"{' or '.join(member.languages)}, for {' or '.join(tasks)}. Give other data, or take that "
-                "member out of the recipe, as with --set grid.language.es=false or --set members.NAME=false."
+                "member out of the recipe, with --set members.NAME=false or --set grid.AXIS.ENTRY=false."
             )
         return sets
 
     def unlabelled(self, data: Mapping[str, Data]) -> Sets:
         """A draw of training posts, whether or not they have labels."""
-        return self.draw(data, self._unseen({name: self._load(name, own) for name, own in data.items()}))
+        sets = self.draw(data, self._unseen({name: self._load(name, own) for name, own in data.items()}))
+        if not any(sets.values()):
+            raise InputError(f"{self.root} has no unlabelled posts of {', '.join(data)}. Give other data.")
+        return sets
 
-    def _unseen(self, sets: Sets) -> Sets:
+    def _unseen(self, sets: Sets, *, by_picture: bool = False) -> Sets:
         """Each post once, without copies of any post that is held out."""
         names = [*self.development, *(name for name, examples in sets.items() if examples)]
         held_out = [*map(self._held_out, names), *self.development.values()]
-        seen = {""} | {self._key(example.text) for examples in held_out for example in examples}
+        barred = {key for examples in held_out for example in examples for key in self._keys(example.text)}
+        seen: set[object] = set()
         unseen: Sets = {name: [] for name in sets}
         for name, examples in sets.items():
             for example in examples:
-                if (key := self._key(example.text)) not in seen:
+                keys = self._keys(example.text)
+                own = {example.image} if by_picture else keys
+                if own and not keys & barred and seen.isdisjoint(own):
                     unseen[name].append(example)
-                    seen.add(key)
+                    seen |= own
         return unseen
 
     def draw(self, data: Mapping[str, Data], available: Sets) -> Sets:
@@ -99,12 +107,15 @@ class Corpus:
             for name, examples in available.items()
         }
 
+    def uses_holdout(self, name: str) -> bool:
+        """A recipe's own slice replaces the usual one, unless that is all there is to report on."""
+        tuned, splits = self._recipe.tuning.data.get(name), benchmarks.DATA_SETS[name].held_out
+        return tuned is not None and tuned.split == "train" and "holdout" in splits and len(splits) > 1
+
     def _held_out(self, name: str) -> list[Example]:
-        data_set, tuned = benchmarks.DATA_SETS[name], self._recipe.tuning.data.get(name)
-        splits = data_set.held_out
-        # A recipe's own slice replaces the usual one, unless that is all there is to report on.
-        if tuned and tuned.split == "train" and splits != ["holdout"]:
-            splits = [split for split in splits if split != "holdout"]
+        splits = (
+            s for s in benchmarks.DATA_SETS[name].held_out if s != "holdout" or not self.uses_holdout(name)
+        )
         return [example for split in splits for example in self._split(name, split)]
 
     def _load(self, name: str, data: Data, *, any_language: bool = False) -> list[Example]:

@@ -94,9 +94,11 @@ def load_tokenizer(spec: Encoder, config: Any) -> Tokenizer:
 
 
 def load_masking_head(spec: Encoder) -> nn.Module:
-    """The layers with which the encoder guessed hidden tokens in pre-training."""
+    """The layers with which the encoder guesses hidden tokens. Only those that it lacks will learn."""
     with loading(spec.name, "encoder.name"):
-        model = transformers.AutoModelForMaskedLM.from_pretrained(
-            spec.name, revision=spec.revision, dtype="float32"
+        model, report = transformers.AutoModelForMaskedLM.from_pretrained(
+            spec.name, revision=spec.revision, dtype="float32", output_loading_info=True
         )
+    for name, weight in model.named_parameters():
+        weight.requires_grad_(name in report["missing_keys"])
     return model.cls if model.config.model_type == "bert" else model.lm_head

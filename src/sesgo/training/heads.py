@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 import torch
+from accelerate.utils import reduce
 from torch import Tensor, nn
 
 from sesgo.recipes.members import Member
@@ -43,7 +44,7 @@ class Heads(nn.Module):
     def answer(self, vector: Tensor, attended: Mapping[str, Tensor] | None = None) -> Logits:
         if self.centre is not None:
             if self.training and not self.centre.any():
-                self.centre.data = vector.detach().float().mean(dim=0)
+                self.centre.data = reduce(vector.detach().float().mean(dim=0))  # Over all processes.
             vector = vector - self.centre
         logits = {}
         for key, head in self.heads.items():

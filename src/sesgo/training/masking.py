@@ -28,7 +28,7 @@ def masked(
     Tokens beyond `vocabulary` are our added emoji, which the pretrained head cannot predict.
     """
     kept = [*range(min(len(encoding), limit) - 1), len(encoding) - 1]
-    ids, words = ([column[place] for place in kept] for column in (encoding.ids, encoding.word_ids))
+    ids, words = list(map(encoding.ids.__getitem__, kept)), list(map(encoding.word_ids.__getitem__, kept))
     choices = sorted({word for word in words if word is not None})
     chosen = set(random.sample(choices, min(len(choices), max(1, round(MASKED_SHARE * len(choices))))))
     targets = [UNSCORED] * len(ids)
@@ -40,13 +40,13 @@ def masked(
 
 
 class MaskingCourse(Course):
-    """Trains the weights of a tower that fine-tuning will. `head` is the encoder's own, and stays frozen."""
+    """Trains the weights of a tower that fine-tuning will. `head` guesses tokens from its states."""
 
     network: Tower
 
     def __init__(self, tower: Tower, head: Any, texts: Sequence[str], spec: Pretraining) -> None:
         super().__init__()
-        self.network, self.head = tower, head.requires_grad_(False)
+        self.network, self.head = tower, head
         self._vocabulary = [m.out_features for m in head.modules() if isinstance(m, nn.Linear)][-1]
         ids = (tower.tokenizer.token_to_id(token) for token in ("<mask>", "[MASK]"))
         if (mask_id := next((id for id in ids if id is not None), None)) is None:

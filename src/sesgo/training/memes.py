@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sesgo.bundle import Part, SavedMember
-from sesgo.recipes.members import Encoder, Member, Meme
+from sesgo.recipes.members import Member, Meme
 from sesgo.records import Example, Panel
 from sesgo.runtime.panels import TRAITS, describe
 from sesgo.runtime.parts import Batch, open_part
@@ -31,10 +31,8 @@ def parts_of(member: Member, meme: Meme, examples: Sequence[Example], work: Path
     parts = []
     if "text" in meme.inputs:
         parts.append(text_part(member.encoder, work))
-    if "image" in meme.inputs:
-        parts.append(
-            image_part(Encoder(name=meme.image_encoder) if meme.image_encoder else member.encoder, work)
-        )
+    if member.sees_pictures:
+        parts.append(image_part(member.image_encoder, work))
     if meme.annotator == "sentence":
         parts.append(text_part(member.encoder, work).model_copy(update={"kind": "sentence"}))
     elif meme.annotator == "traits":

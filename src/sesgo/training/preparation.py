@@ -83,6 +83,4 @@ def selected(spec: Unlabelled, corpus: Corpus, consult: Consult, work: Path) -> 
     # A selector that flags next to nothing still has to fill one batch.
     count = min(max(int((yes >= 0.5).sum()), spec.batch_size), spec.limit or len(pool))
     rows = sorted((-yes).argsort(kind="stable")[:count])
-    if not rows:
-        raise InputError(f"{corpus.root} has no unlabelled posts of {', '.join(spec.data)}.")
     return {name: [pool[row][1] for row in rows if pool[row][0] == name] for name in sets}

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from accelerate import PartialState
+from accelerate import Accelerator
 
 from sesgo import benchmarks, bundle
 from sesgo.analysis.audit import audit, describe
 from sesgo.benchmarks import hurtlex
 from sesgo.bundle import DataUse, Manifest
+from sesgo.errors import InputError
+from sesgo.recipes.members import Encoder
 from sesgo.recipes.schema import Recipe
 from sesgo.records import Example
 from sesgo.runtime import Detector
@@ -18,6 +20,7 @@ from sesgo.training.corpus import Corpus, Sets
 from sesgo.training.encoders import check_reachable
 from sesgo.training.members import Workshop
 from sesgo.training.memes import traits_of, usual_panel
+from sesgo.training.translation import marian_setting
 from sesgo.training.tuning import tune
 
 
@@ -28,17 +31,21 @@ def train(
 
     An interrupted run resumes from `checkpoints`. By default they lie beside the output until it is written.
     """
+    accelerator = Accelerator()  # First, as it alone reads all of the launcher's settings.
     bundle.check_replaceable(output)
     corpus = Corpus(recipe, data, limit=limit)
     _look_ahead(recipe, corpus)
     work = checkpoints or output.resolve().with_name(f"{output.resolve().name}.checkpoints")
     workshop = Workshop(recipe, corpus, work)
     trained = [workshop.train(name) for name in recipe.saved]
-    if not PartialState().is_main_process:
+    if not accelerator.is_main_process:
         return None
 
     labelled = _merged(each.sets[0] for each in trained)
-    used = [_use(name, len(own)) for name, own in _merged(s for each in trained for s in each.sets).items()]
+    used = [
+        _use(name, len(own), corpus)
+        for name, own in _merged(s for each in trained for s in each.sets).items()
+    ]
     if any(member.lexicon for member in recipe.saved.values()):
         used.append(DataUse(name="hurtlex", credit=hurtlex.CREDIT, terms=hurtlex.TERMS, posts=0))
     for_annotators = any(member.meme and member.meme.annotator for member in recipe.saved.values())
@@ -67,15 +74,25 @@ def train(
 
 def _look_ahead(recipe: Recipe, corpus: Corpus) -> None:
     """Show a fault in the last member's data or encoder before hours are spent on the first."""
-    for member in recipe.members.values():
-        corpus.available(member)
-    checked = set()
+    settings: dict[Encoder, str] = {}
     for name, member in recipe.members.items():
+        sets = corpus.available(member)
         for key, spec in (("encoder", member.encoder), ("paired", member.paired)):
-            if spec and not member.meme and spec.name not in checked:
-                alone = f"=NAME_OR_FOLDER, or for this member alone --set members.{name}.{key}.name"
-                check_reachable(spec, f"encoder.name{alone * (len(recipe.members) > 1)}")
-                checked.add(spec.name)
+            alone = f"=NAME_OR_FOLDER, or for this member alone --set members.{name}.{key}.name"
+            if spec and (not member.meme or "text" in member.meme.inputs):
+                settings.setdefault(spec, f"encoder.name{alone * (len(recipe.members) > 1)}")
+        if member.sees_pictures:
+            settings.setdefault(member.image_encoder, "meme.image_encoder")
+            for example in (example for own in sets.values() for example in own):
+                if not (example.image and example.image.is_file()):
+                    raise InputError(
+                        f"The picture of {example.id} is missing: {example.image or 'it has none'}."
+                    )
+        if member.translation and not member.translation.file:
+            for language, model in member.translation.into.items():
+                settings.setdefault(Encoder(name=model), marian_setting(language))
+    for spec, setting in settings.items():
+        check_reachable(spec, setting)
 
 
 def _merged(all_sets: Iterable[Sets]) -> Sets:
@@ -86,6 +103,12 @@ def _merged(all_sets: Iterable[Sets]) -> Sets:
     return {name: list(own.values()) for name, own in by_id.items() if own}
 
 
-def _use(name: str, posts: int) -> DataUse:
+def _use(name: str, posts: int, corpus: Corpus) -> DataUse:
     data_set = benchmarks.DATA_SETS[name]
-    return DataUse(name=name, credit=data_set.credit, terms=data_set.terms, posts=posts)
+    return DataUse(
+        name=name,
+        credit=data_set.credit,
+        terms=data_set.terms,
+        posts=posts,
+        with_holdout=corpus.uses_holdout(name),
+    )

@@ -30,12 +30,17 @@ def translated(examples: Sequence[Example], into: Language, spec: Translation, c
     elif into in spec.into:
         path = cache / f"translations-{digest(spec.into[into])}.jsonl"
         originals = [example.text for example in foreign]
-        work = partial(_by_marian, name=spec.into[into], setting=f"translation.into.{into}")
+        work = partial(_by_marian, name=spec.into[into], setting=marian_setting(into))
         texts = [row["text"] for row in remembered(path, list(map(digest, originals)), originals, work)]
     else:
         raise RecipeError(f"translation names neither a file nor a model that writes {into!r}.")
     pairs = zip(foreign, texts, strict=True)
     return [replace(example, text=text, language=into) for example, text in pairs if text.strip()]
+
+
+def marian_setting(into: str) -> str:
+    """What to set when a translator cannot be loaded."""
+    return f"translation=false, translation.file=FILE or translation.into.{into}"
 
 
 def _from_file(examples: Sequence[Example], path: Path) -> list[str]:
@@ -46,7 +51,7 @@ def _from_file(examples: Sequence[Example], path: Path) -> list[str]:
 
 
 def _by_marian(texts: list[str], *, name: str, setting: str) -> Iterator[dict[str, str]]:
-    with loading(name, f"translation=false, translation.file=FILE or {setting}"):
+    with loading(name, setting):
         model: Any = transformers.MarianMTModel.from_pretrained(name).to(PartialState().device)
         tokenizer = transformers.MarianTokenizer.from_pretrained(name)
     for start in tqdm(range(0, len(texts), _BATCH), "Translating", unit="batch", mininterval=2, delay=2):

@@ -1,6 +1,5 @@
 """Fit a model's weights, calibration, thresholds and early exits on development data."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,12 +25,6 @@ _EXIT_CEILING = 0.3
 """No post leaves early with a score above this share of the lowest flagged score."""
 _MOST_SEARCHED = 6
 _TRACE = 1e-6
-_MERITS: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
-    "f1": lambda gold, yes: macro_f1(confusion(gold[gold != 0.5] > 0.5, yes[gold != 0.5] >= 0.5, 2)),
-    "cross-entropy": lambda gold, yes: np.mean(
-        gold * np.log(yes + 1e-9) + (1 - gold) * np.log(1 - yes + 1e-9)
-    ),
-}
 
 
 def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, training: Sets) -> Manifest:
@@ -41,7 +34,7 @@ def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, tr
     sets = np.array([name for name, own in development.items() for _ in own])
     groups = [f"{name} ({example.language})" for name, example in zip(sets, examples, strict=True)]
     if tuning.search:
-        manifest = _with_weights(Scorer(folder, manifest), examples, tuning.search)
+        manifest = _with_weights(Scorer(folder, manifest), examples, tuning.search, tuning.threshold or 0.5)
     scores = score_table(Scorer(folder, manifest), examples, "Development posts")
 
     # A network learns each set's own mix of classes, so the priors come from the sets being matched.
@@ -58,7 +51,7 @@ def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, tr
     gold, known = gold_table(examples, taxonomy, SEXIST.name, hard=True)
     if tuning.threshold is not None:
         decision = replace(decision, threshold=tuning.threshold)
-    elif tuning.goal != "none":
+    elif tuning.goal == "f1":
         rows = np.flatnonzero(known)
         threshold = fit_threshold(
             calibrated[SEXIST.name][rows, 1], gold[rows, 1] > 0, [groups[r] for r in rows]
@@ -104,26 +97,28 @@ def _with_answers(
     priors: Scores,
 ) -> Decision:
     """How EXIST runs are written. What the recipe sets is not tuned."""
-    hard, soft = {}, {}
-    voted = any(0 < example.targets[SEXIST.name][1] < 1 for example in examples)
-    for task in taxonomy.tasks:
-        kinds = (dict(zip(task.labels, own, strict=True)) for own in scores[task.name].tolist())
-        judged = list(zip(scores[SEXIST.name][:, 1].tolist(), kinds, strict=True))
-        if task.name in tuning.answers:
-            cut = tuning.answers[task.name]
-            hard[task.name] = Hard(cuts={} if cut == "likeliest" else dict.fromkeys(task.labels, cut))
-        elif tuning.goal == "exist" and task != SEXIST:
-            # EXIST has ranked by ICM since it has had votes, and did by macro-F1 before.
-            measure = contrast.icm_norm if voted else contrast.macro_f1
-            hard[task.name] = contrast.fit_hard(examples, judged, task, priors[task.name], measure)
-        if tuning.snap:
-            soft[task.name] = Soft(snap=tuning.snap)
-        elif tuning.goal == "exist" and voted:
-            soft[task.name] = contrast.fit_soft(examples, judged, task)
-    return replace(decision, hard=hard, soft=soft)
+    judged = {
+        task: [
+            (score, dict(zip(task.labels, own, strict=True)))
+            for score, own in zip(scores[SEXIST.name][:, 1].tolist(), scores[task.name].tolist(), strict=True)
+        ]
+        for task in taxonomy.tasks
+    }
+    if tuning.goal == "exist":
+        threshold, hard = contrast.fit_hard(examples, judged, priors, tuning.threshold)
+        voted = judged if contrast.has_votes(examples) else {}
+        soft = {task.name: contrast.fit_soft(examples, own, task) for task, own in voted.items()}
+        decision = replace(decision, threshold=threshold, hard=hard, soft=soft)
+    given = {
+        task.name: Hard({} if cut == "likeliest" else dict.fromkeys(task.labels, cut), tuning.gated)
+        for task in taxonomy.tasks
+        if (cut := tuning.answers.get(task.name)) is not None
+    }
+    snapped = dict.fromkeys(taxonomy.names, Soft(snap=tuning.snap)) if tuning.snap else decision.soft
+    return replace(decision, hard=decision.hard | given, soft=snapped)
 
 
-def _with_weights(scorer: Scorer, examples: list[Example], measure: str) -> Manifest:
+def _with_weights(scorer: Scorer, examples: list[Example], measure: str, threshold: float) -> Manifest:
     """Search, for each language, the weights of the members that say whether a post is sexist."""
     manifest = scorer.manifest
 
@@ -145,7 +140,7 @@ def _with_weights(scorer: Scorer, examples: list[Example], measure: str) -> Mani
         if len(voters) > 1:
             gold = np.array([examples[row].targets[SEXIST.name][1] for row in rows])
             start = np.array([weights[voter][language] for voter in voters])
-            found = search_weights(table[voters][:, rows], start, partial(_MERITS[measure], gold))
+            found = search_weights(table[voters][:, rows], start, partial(_merit, measure, gold, threshold))
             for voter, weight in zip(voters, found.tolist(), strict=True):
                 # A member keeps a trace of weight, as it may be the only one with some other task.
                 weights[voter][language] = weight or _TRACE * (len(manifest.taxonomy.tasks) > 1)
@@ -153,6 +148,12 @@ def _with_weights(scorer: Scorer, examples: list[Example], measure: str) -> Mani
         m.model_copy(update={"languages": own}) for m, own in zip(manifest.members, weights, strict=True)
     ]
     return manifest.model_copy(update={"members": tuple(members)})
+
+
+def _merit(measure: str, gold: np.ndarray, threshold: float, yes: np.ndarray) -> float:
+    if measure == "f1":
+        return macro_f1(confusion(gold[gold != 0.5] > 0.5, yes[gold != 0.5] >= threshold, 2))
+    return np.mean(gold * np.log(yes + 1e-9) + (1 - gold) * np.log(1 - yes + 1e-9))
 
 
 def _with_exits(
