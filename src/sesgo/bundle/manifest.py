@@ -88,3 +88,6 @@ class Manifest(Strict):
         """A model of one member, with other stages."""
         (member,) = self.members
         return self.model_copy(update={"members": (member.model_copy(update={"stages": tuple(stages)}),)})
+
+    def without_exits(self) -> Self:
+        return self.with_stages([Stage(file=stage.file) for stage in self.members[0].stages])

@@ -64,7 +64,7 @@ def adapt(recipe: Adaptation, data: Path, output: Path) -> Outcome:
             f"Adapting needs at least {_FEWEST} of each, and works best with a few hundred in all."
         )
 
-    manifest = _without_exits(base.bundle.manifest)
+    manifest = base.bundle.manifest.without_exits()  # They know only the base model's labels.
     x = _features(base, manifest, examples)
     scores, threshold = np.array([prediction.score for _, prediction in usable]), base.threshold
     held_out = held_out_scores(x, gold, groups, SEXIST)[:, 1]
@@ -106,13 +106,6 @@ def _gold(examples: list[Example], taxonomy: Taxonomy, task: str) -> np.ndarray:
     """Each post's label as a number, or -1."""
     labels = taxonomy[task].labels
     return np.array([labels.index(e.hard[task][0]) if task in e.hard else -1 for e in examples], dtype=int)
-
-
-def _without_exits(manifest: Manifest) -> Manifest:
-    """The early exits know only the base model's labels."""
-    return manifest.with_stages(
-        [stage.model_copy(update={"exit_below": 0.0}) for stage in manifest.members[0].stages]
-    )
 
 
 def _features(base: Detector, manifest: Manifest, examples: list[Example]) -> np.ndarray:

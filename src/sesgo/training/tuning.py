@@ -41,32 +41,31 @@ def tune(folder: Path, manifest: Manifest, tuning: Tuning, development: Sets, tr
     alike = [e for name in (set(tuning.calibrate_on) & set(training)) or training for e in training[name]]
     counts = {name: gold_table(alike, taxonomy, name)[0].sum(axis=0) + 1 for name in taxonomy.names}
     priors = {name: own / own.sum() for name, own in counts.items()}
-    decision = Decision()
-    if tuning.goal != "none":
-        matched = np.isin(sets, tuning.calibrate_on or sets)
-        decision = Decision(
-            calibration=_calibration(scores, examples, matched, taxonomy, priors, tuning.reweight)
-        )
-    calibrated = decision.calibrate(scores, taxonomy)
-    gold, known = gold_table(examples, taxonomy, SEXIST.name, hard=True)
-    if tuning.threshold is not None:
-        decision = replace(decision, threshold=tuning.threshold)
-    elif tuning.goal == "f1":
-        rows = np.flatnonzero(known)
-        threshold = fit_threshold(
-            calibrated[SEXIST.name][rows, 1], gold[rows, 1] > 0, [groups[r] for r in rows]
-        )
-        decision = replace(decision, threshold=threshold)
-    decision = _with_answers(decision, tuning, calibrated, examples, taxonomy, priors)
-    manifest = manifest.model_copy(update={"decision": decision})
 
+    def decide(scores: Scores) -> Decision:
+        decision = Decision(0.5 if tuning.threshold is None else tuning.threshold)
+        if tuning.goal != "none":
+            matched = np.isin(sets, tuning.calibrate_on or sets)
+            calibration = _calibration(scores, examples, matched, taxonomy, priors, tuning.reweight)
+            decision = replace(decision, calibration=calibration)
+        calibrated = decision.calibrate(scores, taxonomy)
+        if tuning.goal == "f1" and tuning.threshold is None:
+            gold, known = gold_table(examples, taxonomy, SEXIST.name, hard=True)
+            rows = np.flatnonzero(known)
+            yes, own = calibrated[SEXIST.name][rows, 1], [groups[row] for row in rows]
+            decision = replace(decision, threshold=fit_threshold(yes, gold[rows, 1] > 0, own))
+        return _with_answers(decision, tuning, calibrated, examples, taxonomy, priors)
+
+    decision = decide(scores)
     if len(manifest.members[0].stages) > 1:
-        flagged = calibrated[SEXIST.name][:, 1] >= decision.threshold
+        flagged = decision.calibrate(scores, taxonomy)[SEXIST.name][:, 1] >= decision.threshold
         ceiling = _EXIT_CEILING * scores[SEXIST.name][flagged, 1].min(initial=1.0)
         manifest = _with_exits(folder, manifest, examples, flagged, miss=tuning.exit_miss, ceiling=ceiling)
+        # A post that leaves early scores a little higher than it would at the top.
         scores = score_table(Scorer(folder, manifest), examples, "Development posts")
+        decision = decide(scores)
     report = _report(decision.calibrate(scores, taxonomy), examples, groups, decision.threshold, taxonomy)
-    return manifest.model_copy(update={"development": report})
+    return manifest.model_copy(update={"decision": decision, "development": report})
 
 
 def _calibration(
