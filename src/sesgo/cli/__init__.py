@@ -44,6 +44,8 @@ app.add_typer(data.app, name="data")
 
 def main() -> None:
     """Run a command. A failure ends with one plain message and a non-zero status."""
+    # A thread that returns from the model would otherwise wait up to 5 ms for another to leave Python.
+    sys.setswitchinterval(0.0002)
     try:
         app(prog_name="sesgo")
     except (SesgoError, OSError) as error:

@@ -73,8 +73,6 @@ def scan(
     from sesgo.runtime import Detector
     from sesgo.runtime.panels import read_panel
 
-    # A thread that returns from the model would otherwise wait up to 5 ms for another to leave Python.
-    sys.setswitchinterval(0.0002)
     try:
         job.run(Detector(model, threshold=threshold, panel=read_panel(panel) if panel else None))
     except KeyboardInterrupt:
