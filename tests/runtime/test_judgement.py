@@ -37,13 +37,13 @@ def test_a_name_does_not_change_the_verdict(detector):
 
 def test_the_model_keeps_its_edos_scores(detector, shared):
     report = evaluate(detector, select(shared / "open" / "edos", detector.taxonomy))
-    floors = {"sexist": 0.81, "category": 0.59, "type": 0.43}
+    floors = {"sexist": 0.815, "category": 0.61, "type": 0.44}
     assert all(report["tasks"][task]["macro_f1"] >= floor for task, floor in floors.items())
     assert report["calibration_error"] <= 0.03
 
 
 def test_the_model_keeps_its_audit_scores(detector):
-    assert min(own["balanced_accuracy"] for own in audit(detector)["by_language"].values()) >= 0.85
+    assert min(own["balanced_accuracy"] for own in audit(detector)["by_language"].values()) >= 0.88
 
 
 def test_hardly_any_real_post_is_taken_for_foreign(detector, shared):
