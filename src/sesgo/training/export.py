@@ -156,8 +156,8 @@ def write_graph(
     module: nn.Module, sample: Tensor, outputs: Sequence[str], path: Path, *, free: int = 2
 ) -> None:
     """Export a module of one input, whose first `free` dimensions may have any size."""
-    # It reports each optional package that is absent.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "onnxscript"):  # They report each absent package and each unfolded constant.
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program: Any = torch.onnx.export(
             module.eval(),
