@@ -73,10 +73,9 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
     decisions = [each.bundle.manifest.decision if of_all else None for each in detectors]
     tasks = {t.name: _measure_task(t, examples, runs, decisions) for t in shared if t.name in labelled}
     if decisions[0] and not crossed:
-        run = runs[0] + list(detector.predict_examples(tied))
+        pairs = list(zip(examples + tied, [*runs[0], *detector.predict_examples(tied)], strict=True))
         for name, measured in tasks.items():
             contrast = partial(_contrast, data.taxonomy[name], decisions[0])
-            pairs = list(zip(examples + tied, run, strict=True))
             measured |= contrast(pairs)
             for language, own in measured["by_language"].items():
                 own |= contrast([pair for pair in pairs if pair[0].language == language])

@@ -202,6 +202,11 @@ class Member(Strict):
         return bool(self.paired or self.lexicon or self.meme)
 
     @property
+    def targets(self) -> dict[str, str]:
+        """For each task that it has a head for, whether it learns the `hard` or the `soft` gold."""
+        return {name.partition(":")[0]: head.targets for name, head in self.heads.items()}
+
+    @property
     def sees_pictures(self) -> bool:
         return self.meme is not None and "image" in self.meme.inputs
 

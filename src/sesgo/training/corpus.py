@@ -58,7 +58,7 @@ class Corpus:
 
     def available(self, member: Member) -> Sets:
         """Every post of the member's sets that it can learn from, with the labels that it should learn."""
-        tasks = {name.partition(":")[0]: head.targets for name, head in member.heads.items()}
+        tasks = member.targets
         sets = {}
         for name, data in member.data.items():
             examples = self._load(name, data, any_language=bool(member.translation))

@@ -209,7 +209,7 @@ class Workshop:
 
     def _alone(self, saved: SavedMember) -> Manifest:
         """A model of one member."""
-        names = {name.partition(":")[0] for name in self._recipe.members[saved.name].heads}
+        names = self._recipe.members[saved.name].targets
         taxonomy = replace(self._taxonomy, tasks=tuple(t for t in self._taxonomy.tasks if t.name in names))
         member = saved.model_copy(update={"view": None, "languages": {"en": 1.0, "es": 1.0}})
         return Manifest(name=saved.name, taxonomy=taxonomy, normalizer=self._recipe.text, members=(member,))

@@ -36,7 +36,7 @@ def prepared(member: Member, sets: Sets, taxonomy: Taxonomy, seed: int, consult:
         ]
         examples = examples + added
         if member.meme and member.meme.annotator:
-            tasks = {task.partition(":")[0]: head.targets for task, head in member.heads.items()}
+            tasks = member.targets
             examples = [example for example in by_annotator(examples, taxonomy) if has_gold(example, tasks)]
         if any(head.balanced for head in member.heads.values()):
             examples = balanced(examples, taxonomy, min(member.heads), random)
