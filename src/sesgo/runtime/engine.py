@@ -14,8 +14,8 @@ from sesgo.runtime.sessions import Session, open_session
 from sesgo.taxonomy import SEXIST, Taxonomy
 
 INPUT, HIDDEN = "input", "hidden"
-_BATCH_TOKENS = 512
-_GROUP_TOKENS = 8 * _BATCH_TOKENS
+_BATCH_TOKENS = 256
+_GROUP_TOKENS = 16 * _BATCH_TOKENS
 """So many tokens pass each stage together, so that the few that stay at an exit still fill a batch."""
 
 Values = dict[str, np.ndarray]

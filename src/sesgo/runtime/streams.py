@@ -31,16 +31,22 @@ def map_chunks(
     threads: int,
 ) -> Iterator[Result]:
     """Apply `work` to chunks of items. If `items` raises, the results of all earlier items come first."""
-    pending: deque[Future[list[Result]]] = deque()
+    pending: deque[tuple[Future[list[Result]], list[Item]]] = deque()
     pool = ThreadPoolExecutor(threads)
     failure: list[Exception] = []
     try:
         for chunk in chunks(items, size, threads, failure):
-            pending.append(pool.submit(work, chunk))
-            while pending and (len(pending) > threads + 1 or pending[0].done()):
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+            pending.append((pool.submit(work, chunk), chunk))
+            while pending and (len(pending) > threads + 1 or pending[0][0].done()):
+                yield from pending.popleft()[0].result()
+        # The chunks that have not begun are cut finer, so that the cores finish together.
+        rest: list[Item] = []
+        while pending and pending[-1][0].cancel():
+            rest[:0] = pending.pop()[1]
+        step = len(rest) // (2 * threads) + 1
+        last = [pool.submit(work, rest[start : start + step]) for start in range(0, len(rest), step)]
+        for future in [*(future for future, _ in pending), *last]:
+            yield from future.result()
     finally:
         pool.shutdown(cancel_futures=True)
     if failure:

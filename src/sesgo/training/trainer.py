@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
+from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -133,6 +134,8 @@ def _halve_frozen(course: Course) -> None:
     for module in course.modules():
         if isinstance(module, nn.Linear) and not module.weight.requires_grad:
             module.to(torch.bfloat16)
+        elif isinstance(module, LoraLayer):  # It would widen each input, only for autocast to halve it.
+            module.cast_input_dtype_enabled = False
 
 
 def _save(path: Path, course: Course, optimizer: Any, step: int) -> None:
