@@ -56,6 +56,7 @@ def test_a_file_can_extend_a_recipe(tmp_path):
         ("translaton=false", "no translaton to take away"),
         ("grid.language.es=false", "no grid.language.es to take away"),
         ("ensemble=vote", "needs members with a `view`"),
+        ("encoder.exits=[1]\ntuning.exit_miss=[0.1, 0.2]", "as long as encoder.exits"),
         ("epochs", "Cannot read the setting"),
     ],
 )

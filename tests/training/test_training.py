@@ -36,6 +36,8 @@ def test_the_command_trains_a_model_that_has_learned_and_can_scan(run, tiny_reci
     settings = [
         "encoder.vocabulary=1200",
         "encoder.exits=[0, 1]",
+        "encoder.static=true",
+        "tuning.exit_miss=[0.002, 0.01]",
         "encoder.train_words=true",
         "data.written.limit=5000",
     ]
@@ -97,8 +99,9 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
     assert len(steps) == 4 * 7 + 1
 
 
-def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path):
-    recipe = recipes.load(tiny_recipe)
+@pytest.mark.parametrize("rounding", ["{}", "{static=true}", "{static=true, smooth=true}"])
+def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path, rounding):
+    recipe = recipes.load(tiny_recipe, [f"encoder={rounding}"])
     network = build(recipe, "main")
     engine = Engine(tmp_path, export(network, "main", recipe.members["main"], tmp_path), EDOS)
     texts = ["hola", "a longer post, so that the other is padded 🥴"]

@@ -101,6 +101,8 @@ class Encoder(Strict):
     """Layers after which a clearly harmless post may leave; 0 is before the first."""
     smooth: bool = False
     """Even out a large encoder's outlying channels before rounding to int8, at some cost in speed."""
+    static: bool = False
+    """Fix most int8 scales in advance. It is a fifth faster, and too coarse for a large encoder."""
 
 
 class Head(Strict):

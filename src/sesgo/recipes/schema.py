@@ -38,8 +38,8 @@ class Tuning(Strict):
     """The sets whose rate of sexism the scores should match; by default all."""
     reweight: Share = 0.5
     """Each class's score is divided by its training share to this power, which helps rare classes."""
-    exit_miss: Share = 0.002
-    """The share of flagged posts, in each language, that one early exit may lose."""
+    exit_miss: Share | tuple[Share, ...] = 0.002
+    """The share of flagged posts, in each language, that an early exit may lose; or one share for each."""
 
 
 class Adaptation(Strict):
@@ -95,6 +95,13 @@ class Recipe(Strict):
                 raise ValueError("a data set asks for a teacher, and the recipe names none")
             if member.encoder.exits and len(self.members) > 1:
                 raise ValueError("encoder.exits need a single member")
+            shares = self.tuning.exit_miss
+            if (
+                member.encoder.exits
+                and isinstance(shares, tuple)
+                and len(shares) != len(member.encoder.exits)
+            ):
+                raise ValueError("tuning.exit_miss must be one share, or a list as long as encoder.exits")
             if any(self.members[name].consults for name in member.consults if name in self.members):
                 raise ValueError("a member that labels or selects posts cannot consult another")
         self._check_coverage()

@@ -25,8 +25,8 @@ def open_session(path: Path) -> Session:
         session = Session(with_float_products(path), options, list(dict.fromkeys([GPU, _CPU])))
         if GPU in session.get_providers():  # It is left out when no device answers.
             return session
-    # On a CPU, that fused kernel is several times slower than the two operators that it replaces.
-    return Session(path, options, [_CPU], disabled_optimizers=["SkipLayerNormFusion"])
+    # On a CPU, these fused kernels are slower than the operators that they replace.
+    return Session(path, options, [_CPU], disabled_optimizers=["SkipLayerNormFusion", "BiasGeluFusion"])
 
 
 def with_float_products(path: Path) -> bytes:
@@ -40,7 +40,7 @@ def with_float_products(path: Path) -> bytes:
         if node.op_type != "MatMulIntegerToFloat":
             nodes.append(node)
             continue
-        (whole, columns, _, scales, zero), (out,) = node.input, node.output
+        (whole, columns, _, scales, zero, *more), (out,) = node.input, node.output
         nodes += [
             *(
                 make_node("Cast", [name], [f"{out}.{role}"], to=onnx.TensorProto.FLOAT)
@@ -48,7 +48,8 @@ def with_float_products(path: Path) -> bytes:
             ),
             make_node("Sub", [f"{out}.whole", f"{out}.zero"], [f"{out}.centred"]),
             make_node("MatMul", [f"{out}.centred", f"{out}.columns"], [f"{out}.product"]),
-            make_node("Mul", [f"{out}.product", scales], [out]),
+            make_node("Mul", [f"{out}.product", scales], [f"{out}.scaled"]),
+            make_node("Sum", [f"{out}.scaled", *more[1:]], [out]),  # The bias, where there is one.
         ]
     del model.graph.node[:]
     model.graph.node.extend(nodes)

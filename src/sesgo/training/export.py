@@ -24,7 +24,7 @@ from sesgo.errors import ModelError
 from sesgo.recipes.members import Member
 from sesgo.records import Scores
 from sesgo.runtime.engine import HIDDEN, INPUT
-from sesgo.taxonomy import Taxonomy
+from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.text.lexicon import CATEGORIES
 from sesgo.training import int8
 from sesgo.training.batches import Feed, pad
@@ -35,7 +35,7 @@ from sesgo.training.tower import Tower, top
 TOKENS = torch.tensor([[0, 1, 1, 1, 1]] * 2)
 """A sample input for a graph that takes token ids."""
 
-_SAMPLES = 24
+_SMOOTHING_SAMPLES, _STATIC_SAMPLES = 24, 128
 _TOLERANCE = 0.04
 """The largest mean gap between the export's scores and torch's that rounding can explain."""
 
@@ -50,7 +50,7 @@ class _Layers(nn.Module):
             self.embeddings = copy(tower.embeddings)
             words = int8.Embedding(tower.embeddings.word_embeddings.weight)
             self.embeddings._modules = tower.embeddings._modules | {"word_embeddings": words}
-        self.layers = nn.ModuleList(int8.Layer(layer, seen) for layer in tower.layers[first:last])
+        self.layers = nn.ModuleList(int8.Layer(layer, tower.spec, seen) for layer in tower.layers[first:last])
         self.finish, self.joined = finish, tower.spec.last_layers
 
     def forward(self, input: Tensor) -> tuple[Tensor, ...]:
@@ -123,31 +123,40 @@ def check(
     with torch.no_grad():
         batches = ([posts[row] for row in order[at : at + 8]] for at in range(0, len(order), 8))
         outputs = [network(*feed(batch))[-1] for batch in batches]
-    gaps = []
-    for task, scores in exported.items():
-        expected = probabilities(torch.cat([logits[task] for logits in outputs]).numpy(), taxonomy[task])
-        gaps.append(np.abs(scores[order] - expected).max(axis=1).mean())
+    expected = {
+        task: probabilities(torch.cat([logits[task] for logits in outputs]).numpy(), taxonomy[task])
+        for task in exported
+    }
+    # A post's kind is learned, and shown, only as far as the post is sexist.
+    chances = expected[SEXIST.name][:, 1] if SEXIST.name in expected else None
+    gaps = [
+        np.average(
+            np.abs(own[order] - expected[task]).max(axis=1), weights=None if task == SEXIST.name else chances
+        )
+        for task, own in exported.items()
+    ]
     if not np.max(gaps) <= _TOLERANCE:
         raise ModelError(
             f"The int8 export differs from the trained network by {np.max(gaps):.3f} on average. "
-            "Try again with --set encoder.smooth=true, which needs no new training."
+            "Try again with --set encoder={smooth=true,static=false}, which needs no new training."
         )
     return float(np.max(gaps))
 
 
 def _sample_inputs(tower: Tower) -> Mapping[nn.Module, list[Tensor]]:
     """What each linear layer takes in on a few of our own examples, which are at hand wherever this runs."""
-    if not tower.spec.smooth:
+    if not (tower.spec.smooth or tower.spec.static):
         return {}
     seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
     examples = benchmarks.load("written", Path(), "train")
+    count = _STATIC_SAMPLES if tower.spec.static else _SMOOTHING_SAMPLES
     with ExitStack() as hooks, torch.no_grad():
         for name, module in tower.layers.named_modules():
             if name.endswith(("query", "dense")):
                 hooks.enter_context(
                     module.register_forward_pre_hook(lambda own, x: seen[own].append(x[0][0]))
                 )
-        for example in examples[:: len(examples) // _SAMPLES]:
+        for example in examples[:: len(examples) // count]:
             tower.states(*pad([torch.tensor(tower.tokenizer.encode(example.text).ids)], torch.device("cpu")))
     return dict(seen)
 

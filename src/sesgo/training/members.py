@@ -37,7 +37,7 @@ from sesgo.training.trainer import Course, fit, load_learned
 
 _CHECKED_POSTS = 48
 _NOT_IN_TRAINING: Any = dict.fromkeys(["languages", "view", "helper"], True) | {
-    key: {"smooth"} for key in ("encoder", "paired")
+    key: {"smooth", "static"} for key in ("encoder", "paired")
 }
 
 
@@ -151,7 +151,7 @@ class Workshop:
             return MaskingCourse(tower, load_masking_head(member.encoder), texts, spec)
 
         encoder = member.encoder.model_dump_json(
-            exclude={"smooth", "pooling", "centre"}, exclude_defaults=True
+            exclude={"smooth", "static", "pooling", "centre"}, exclude_defaults=True
         )
         shape = digest(encoder, spec.model_dump_json(exclude_defaults=True), self._recipe.seed, texts)
         return self._fit("pretraining", shape, course, spec.schedule, half=False), sets

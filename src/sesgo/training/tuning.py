@@ -161,14 +161,15 @@ def _with_exits(
     examples: list[Example],
     flagged: np.ndarray,
     *,
-    miss: float,
+    miss: float | tuple[float, ...],
     ceiling: float,
 ) -> Manifest:
     full = manifest.members[0].stages
-    stages = []
+    languages = [example.language for example in examples]
+    stages, shares = [], np.broadcast_to(miss, len(full) - 1)
     for count, stage in enumerate(full[:-1], 1):
         early = score_table(Scorer(folder, manifest.with_stages(full[:count])), examples, "Early exit")
-        bound = fit_exit(early[SEXIST.name][:, 1], flagged, [e.language for e in examples], miss=miss)
+        bound = fit_exit(early[SEXIST.name][:, 1], flagged, languages, miss=shares[count - 1])
         stages.append(stage.model_copy(update={"exit_below": min(bound, float(ceiling))}))
     return manifest.with_stages([*stages, full[-1]])
 
