@@ -127,6 +127,8 @@ class Example:
     votes: tuple["Vote", ...] = ()
     """In a test set, these have their annotators and no labels."""
     image: Path | None = None
+    noes: Mapping[str, float] = field(default_factory=dict)
+    """For each task with votes, the share for "not sexist". They differ where an annotator skipped a task."""
 
 
 @dataclass(frozen=True, slots=True)

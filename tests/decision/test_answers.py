@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sesgo import benchmarks
+from sesgo.benchmarks.exist import MEMES
+from sesgo.benchmarks.exist_gold import gold_from_votes
 from sesgo.decision import contrast
 from sesgo.decision.answers import Hard, Soft
 from sesgo.records import Example
-from sesgo.taxonomy import EXIST_TWEETS, SEXIST
+from sesgo.taxonomy import EXIST_MEMES, EXIST_TWEETS, SEXIST
 
 INTENTION, CATEGORY = EXIST_TWEETS.tasks[1:]
 share = st.floats(0, 1)
@@ -79,3 +81,13 @@ def test_the_measures_equal_those_of_the_score_command(run, shared, tmp_path, nu
         assert json.loads(run("score", gold, tmp_path / "run.json", "--json").stdout)[
             "icm_norm"
         ] == pytest.approx(ours[kind], abs=1e-9)
+
+
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_the_votes_on_memes_score_1_against_themselves_although_some_are_skipped(shared, number):
+    task, examples = EXIST_MEMES.tasks[number], benchmarks.load("exist-memes", shared / "research", "holdout")
+    (items,) = MEMES.files(shared / "research", "holdout").values()
+    golds = [
+        gold_from_votes(MEMES._answers(items[e.id]), EXIST_MEMES).soft.get(task.name, {}) for e in examples
+    ]
+    assert contrast.icm_soft_norm(examples, golds, task) == pytest.approx(1)

@@ -205,6 +205,9 @@ def test_a_deleted_bluesky_post_is_deleted(tmp_path):
         lines(EVENT | {"commit": COMMIT | {"operation": "delete", "record": None}})
     )
     assert [(post.id, post.status) for post in read_posts(tmp_path / "a.jsonl")] == [(URI, "deleted")]
+    (tmp_path / "b.jsonl").write_text(lines(EVENT | {"commit": COMMIT}) + (tmp_path / "a.jsonl").read_text())
+    named = read_posts(tmp_path / "b.jsonl", text_column="commit.record.text")
+    assert [post.status for post in named] == ["ok", "deleted"]
 
 
 def test_naming_the_text_column_of_an_export_does_not_bring_its_authors_in(tmp_path):

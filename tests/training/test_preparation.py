@@ -47,6 +47,17 @@ def test_steps_are_seeded_aim_at_their_classes_and_see_no_held_out_post(invented
     assert not {post.id for post in held_out} & set(copies)
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "split"),
+    [("exist-best-2021", "exist2021", "test"), ("exist-best-memes", "exist-memes", "holdout")],
+)
+def test_nothing_is_tuned_on_a_copy_of_a_reported_post(shared, name, data, split):
+    recipe = recipes.load(name, ["text.lowercase=true"])
+    tuned = {recipe.text(e.text) for e in Corpus(recipe, shared / "research").development[data]}
+    assert len(tuned) > 200
+    assert not tuned & {recipe.text(e.text) for e in benchmarks.load(data, shared / "research", split)} - {""}
+
+
 def test_ease_labels_each_sentence_anew_and_sifts_out_short_and_unsure_ones():
     text = "Here comes a long, nasty one. Here comes a long, kind one. So short. This one may be either."
 

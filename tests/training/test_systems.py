@@ -18,7 +18,7 @@ from sesgo.training.run import train
 SYSTEMS = sorted(set(recipes.names()) - {"adapt", "baseline", "small", "large"})
 # Each member costs a second to export, so the largest grids lose some entries of an axis.
 TRIMMED = {
-    "mmici-majority": ["grid.language.es"],
+    "mmici-majority": ["grid.task.category"],
     "mmici-groups": ["grid.language.es", "grid.task.category", "grid.voters.young", "grid.voters.older"],
     "mmici-annotators": [
         "grid.language.en",
@@ -96,6 +96,13 @@ def test_a_vote_shows_each_view_and_follows_the_majority(trained, invented):
     assert list(evaluation.evaluate(detector, selection)["views"]) == ["one", "two", "three"]
 
 
+def test_a_view_is_measured_on_the_posts_that_it_reads(trained, invented):
+    detector = Detector(trained("mmici-groups"))
+    both = select(invented / "exist-tweets", detector.taxonomy)
+    english = replace(both, examples=[example for example in both.examples if example.language == "en"])
+    assert evaluation.evaluate(detector, both)["views"] == evaluation.evaluate(detector, english)["views"]
+
+
 def test_soft_runs_snap_to_sixths_that_add_up(trained, invented, tmp_path):
     runs = submit(Detector(trained("habib-2-soft")), invented / "exist-tweets", tmp_path).runs
     for record in json.loads(next(run for run in runs if "task2_soft" in run.name).read_text()):
@@ -121,6 +128,13 @@ def test_a_meme_model_answers_for_its_own_panel_or_for_the_users(run, trained, i
         Detector(model, panel=[{"country": "Chili"}])
     with pytest.raises(InputError, match="takes no panel"):
         Detector(panel=[{"gender": "F"}])
+
+
+def test_a_report_says_when_the_model_was_tuned_on_its_posts(trained, invented):
+    detector = Detector(trained("minitrue"))
+    for split, count in (("holdout", 1), ("test", 0)):
+        report = evaluation.evaluate(detector, select(invented / "exist2021", detector.taxonomy, split=split))
+        assert sum("was tuned on" in note for note in report["notes"]) == count
 
 
 def test_a_model_is_not_measured_on_a_holdout_that_it_trained_on(trained, invented):

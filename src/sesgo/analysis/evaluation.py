@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,11 @@ def evaluate(detector: Detector, data: Selection, *, against: Detector | None = 
         "unlabelled": len(data.examples) - len(examples),
         "unscored": sum(prediction.status is not Status.OK for prediction in runs[0]),
         "statuses": dict(Counter(prediction.status.value for prediction in runs[0])),
-        "notes": [],
+        "notes": [
+            f"{each.name} was tuned on these posts, so its scores here may run high."
+            for each in detectors
+            if _was_tuned_on(each, data)
+        ],
     }
     if crossed:
         aside = [row for row, e in enumerate(examples) if e.hard.get("intention", ("direct",)) != ("direct",)]
@@ -134,12 +139,18 @@ def _contrast(task: Task, decision: Decision, pairs: Sequence[tuple[Example, Pre
 
 
 def _view_accuracies(examples: Sequence[Example], run: Sequence[Prediction]) -> dict[str, float]:
-    """How often each of a voting model's views is right on its own about `sexist`."""
-    right = Counter({name: 0 for prediction in run for name in prediction.views})
+    """How often each of a voting model's views is right about `sexist`, on the posts that it reads."""
+    right = defaultdict(list)
     for example, prediction in zip(examples, run, strict=True):
         for name, view in prediction.views.items():
-            right[name] += example.hard[SEXIST.name] == (SEXIST.labels[view["score"] >= 0.5],)
-    return {name: count / len(run) for name, count in right.items()}
+            if SEXIST.name in example.hard:
+                right[name].append(example.hard[SEXIST.name] == (SEXIST.labels[view["score"] >= 0.5],))
+    return {name: fmean(own) for name, own in right.items()}
+
+
+def _was_tuned_on(detector: Detector, data: Selection) -> bool:
+    tuned = detector.bundle.manifest.recipe.get("tuning", {}).get("data", {})
+    return data.name in tuned and tuned[data.name]["split"] == data.split
 
 
 def _meanings_differ(detectors: Sequence[Detector], data: Selection) -> bool:

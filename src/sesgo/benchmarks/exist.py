@@ -97,8 +97,9 @@ class Medium:
     def _example(self, id: str, item: Mapping[str, Any], published: Gold, folder: Path) -> Example:
         answers = self._answers(item)
         voted = gold_from_votes(answers, self.taxonomy)
-        targets = {}
+        targets, noes = {}, {}
         for name, shares in (voted.soft | published.soft).items():
+            noes[name] = shares[NO]
             whole = 1 if name == SEXIST.name else 1 - shares[NO]
             if whole > 0:
                 labels = self.taxonomy[name].labels
@@ -113,7 +114,7 @@ class Medium:
         hard = self._own_labels(voted.hard | published.hard)
         image = folder / item["path_memes"] if "path_memes" in item else None
         source = f"exist-{self.name}"
-        return Example(id, item[self.text_key], item["lang"], source, targets, hard, votes, image)
+        return Example(id, item[self.text_key], item["lang"], source, targets, hard, votes, image, noes)
 
     def _own_labels(self, official: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Our names for the labels, in our order. NO and UNKNOWN are no answer to a task about kinds."""

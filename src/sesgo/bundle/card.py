@@ -17,7 +17,7 @@ def write_card(path: Path, manifest: Manifest) -> None:
         recipe.get("source", ""),
         '## What "sexist" means here',
         manifest.taxonomy.meaning,
-        f"A post is flagged when its score is {manifest.decision.threshold:.2f} or more.",
+        f"A post is flagged when its score is {manifest.decision.threshold:.4g} or more.",
         _list(f"`{task.name}`: {', '.join(task.labels)}" for task in tasks[1:]),
         "## Training",
         _list(f"`{name}` starts from {' and '.join(_encoders(own))}." for name, own in members.items()),

@@ -10,7 +10,7 @@ from sesgo.cli.sample import Results
 
 By = Annotated[
     list[str] | None,
-    typer.Option(help="A column to group by, or day, week, month or year. May be repeated."),
+    typer.Option(help="A column to group by, or hour, day, week, month or year. May be repeated."),
 ]
 TimeColumn = Annotated[str | None, typer.Option(help="The column that says when a post was written.")]
 DateOrder = Annotated[

@@ -39,11 +39,13 @@ def icm_soft_norm(
 ) -> float | None:
     gold, run = [], []
     for example, own in zip(examples, weights, strict=True):
-        no, yes = example.targets.get(SEXIST.name, (0, 0))
+        no = example.noes.get(task.name, example.targets.get(SEXIST.name, (0,))[0])
         shares = example.targets.get(task.name, (0,) * len(task.labels))
         if task.name in example.targets or no == 1:
             kinds = {YES: 1} if task == SEXIST else dict(zip(task.labels, shares, strict=True))
-            gold.append({NO.upper(): no} | {label.upper(): yes * share for label, share in kinds.items()})
+            gold.append(
+                {NO.upper(): no} | {label.upper(): (1 - no) * share for label, share in kinds.items()}
+            )
             run.append({label.upper(): weight for label, weight in own.items()})
     return icm.icm_soft(gold, run, _children(task)).normalised if gold else None
 

@@ -128,7 +128,8 @@ class _Reader:
             post = replace(post, id=_take({}, record, self._id_names))
         if post and not self._is_guessing:
             text = _take({}, record, self.text_names)
-            post = replace(post, text=text or "", status=Status.UNREADABLE if text is None else Status.OK)
+            missing = Status.DELETED if post.status is Status.DELETED else Status.UNREADABLE
+            post = replace(post, text=text or "", status=missing if text is None else Status.OK)
         return post
 
 

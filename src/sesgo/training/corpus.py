@@ -2,9 +2,10 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ class Corpus:
 
     @cached_property
     def development(self) -> Sets:
-        """In the languages that the model reads."""
+        """In the languages that the model reads, and without copies of posts that are kept for reporting."""
         sets = {}
         read = {language for member in self._recipe.saved.values() for language in member.languages}
         for name, data in self._recipe.tuning.data.items():
@@ -49,7 +50,8 @@ class Corpus:
                 held_out = {example.id for example in self._held_out(name)}
                 labelled = [example for example in labelled if example.id not in held_out]
                 labelled = stratified(labelled, data, self._taxonomy, self._recipe.seed)
-            labelled = [example for example in labelled if example.language in read]
+            barred = self._all_keys(self._held_out(name, but=data.split))
+            labelled = [e for e in labelled if e.language in read and not self._keys(e.text) & barred]
             if drawn := self._draw(name, data, labelled, np.ones(len(labelled))):
                 sets[name] = drawn
         if not sets:
@@ -86,7 +88,7 @@ class Corpus:
         """Each post once, without copies of any post that is held out."""
         names = [*self.development, *(name for name, examples in sets.items() if examples)]
         held_out = [*map(self._held_out, names), *self.development.values()]
-        barred = {key for examples in held_out for example in examples for key in self._keys(example.text)}
+        barred = self._all_keys(chain.from_iterable(held_out))
         seen: set[object] = set()
         unseen: Sets = {name: [] for name in sets}
         for name, examples in sets.items():
@@ -112,10 +114,12 @@ class Corpus:
         tuned, splits = self._recipe.tuning.data.get(name), benchmarks.DATA_SETS[name].held_out
         return tuned is not None and tuned.split == "train" and "holdout" in splits and len(splits) > 1
 
-    def _held_out(self, name: str) -> list[Example]:
-        splits = (
-            s for s in benchmarks.DATA_SETS[name].held_out if s != "holdout" or not self.uses_holdout(name)
-        )
+    def _all_keys(self, examples: Iterable[Example]) -> set[str]:
+        return {key for example in examples for key in self._keys(example.text)}
+
+    def _held_out(self, name: str, *, but: str | None = None) -> list[Example]:
+        skipped = (but, "holdout" if self.uses_holdout(name) else None)
+        splits = (split for split in benchmarks.DATA_SETS[name].held_out if split not in skipped)
         return [example for split in splits for example in self._split(name, split)]
 
     def _load(self, name: str, data: Data, *, any_language: bool = False) -> list[Example]:

@@ -37,4 +37,4 @@ def _relabelled(example: Example, votes: Sequence[Vote], taxonomy: Taxonomy) -> 
         settled = chosen and (task.multiple or len(chosen) == 1)
         if settled and (task == SEXIST or hard.get(SEXIST.name) == SEXIST.labels[1:]):
             hard[task.name] = chosen
-    return replace(example, targets=targets, hard=hard, votes=tuple(votes))
+    return replace(example, targets=targets, hard=hard, votes=tuple(votes), noes={})
