@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from tempfile import gettempdir
+from textwrap import TextWrapper
 from typing import Any
 
 from sesgo import recipes
@@ -20,6 +21,7 @@ from sesgo.analysis.markdown import table
 
 ROOT = Path(__file__).parents[1]
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
+WRAP = TextWrapper(120, break_on_hyphens=False).fill
 MEASURES = {
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
@@ -28,9 +30,10 @@ MEASURES = {
 }
 INTRODUCTION = """# Results of the published systems
 
-Each of the [systems](systems.md) below was trained once, on two cores of an AMD EPYC (Zen 5), with the
-settings in its command. Those are departures from the paper too. Figures are from `sesgo evaluate`, on the
-exported model. `python benchmarks/systems.py data RUN` repeats a run, and writes this page from `results`."""
+Each run of the [systems](systems.md) below was trained once, on two cores of an AMD EPYC (Zen 5), with
+the settings in its command. Those are departures from the paper too. Figures are from `sesgo evaluate`, on
+the exported model. `python benchmarks/systems.py data RUN` repeats a run, and writes this page from
+`results`. A recipe that is not named here has been run only on tiny encoders and invented data."""
 
 
 def runs() -> dict[str, dict[str, Any]]:
@@ -61,7 +64,7 @@ def measure(name: str, run: dict[str, Any], data: Path, models: Path) -> dict[st
     }
 
 
-def section(name: str, run: dict[str, Any], result: dict[str, Any]) -> Iterator[str]:
+def section(name: str, run: dict[str, Any], result: dict[str, Any], common: list[str]) -> Iterator[str]:
     rows = []
     for key, published in run["paper"].items():
         task, measured = key.split()
@@ -76,7 +79,12 @@ def section(name: str, run: dict[str, Any], result: dict[str, Any]) -> Iterator[
         ["Measure", "This run", "Published", "Commonest answer"][:width], (row[:width] for row in rows)
     )
     yield "```console\n{}\n```".format(result["command"].replace(" --set", " \\\n  --set"))
-    yield "\n".join(f"- {departure}" for departure in result["departures"])
+    if own := [departure for departure in result["departures"] if departure not in common]:
+        yield bullets(own)
+
+
+def bullets(lines: list[str]) -> str:
+    return "\n".join(WRAP(f"- {line}") for line in lines)
 
 
 def page() -> str:
@@ -84,11 +92,14 @@ def page() -> str:
     done = [name for name in planned if (RESULTS / f"{name}.json").exists()]
     parts = [INTRODUCTION]
     if waiting := [f"`{name}`" for name in planned if name not in done]:
-        parts.append(f"Not measured on real data: {', '.join(waiting)}.")
+        parts.append(WRAP(f"Not measured on real data: {', '.join(waiting)}."))
     for family, names in groupby(done, lambda name: planned[name]["family"]):
-        parts.append(f"## {family}")
-        for name in names:
-            parts += section(name, planned[name], json.loads((RESULTS / f"{name}.json").read_bytes()))
+        results = {name: json.loads((RESULTS / f"{name}.json").read_bytes()) for name in names}
+        first, *others = (result["departures"] for result in results.values())
+        common = [departure for departure in first if all(departure in own for own in others)]
+        parts += [f"## {family}", *(["Departures:", bullets(common)] if common else [])]
+        for name, result in results.items():
+            parts += section(name, planned[name], result, common)
     return "\n\n".join(parts) + "\n"
 
 
