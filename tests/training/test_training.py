@@ -99,7 +99,7 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
     assert len(steps) == 4 * 7 + 1
 
 
-@pytest.mark.parametrize("rounding", ["{}", "{static=true}", "{static=true, smooth=true}"])
+@pytest.mark.parametrize("rounding", ["{}", "{static=true}", "{smooth=true}"])
 def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path, rounding):
     recipe = recipes.load(tiny_recipe, [f"encoder={rounding}"])
     network = build(recipe, "main")
@@ -107,7 +107,8 @@ def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path, rou
     texts = ["hola", "a longer post, so that the other is padded 🥴"]
     assert check(network, engine.scores(texts), texts, ["es", "en"], EDOS) < 0.005
     network.readouts["2"].heads["sexist_head"][1].bias.data[0] += 1
-    with pytest.raises(ModelError, match="differs from the trained network"):
+    advice = "a lower schedule.learning_rate" if "smooth" in rounding else "--set encoder.smooth=true"
+    with pytest.raises(ModelError, match=f"differs from the trained network.*{advice}"):
         check(network, engine.scores(texts), texts, ["es", "en"], EDOS)
 
 

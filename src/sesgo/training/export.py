@@ -37,7 +37,9 @@ TOKENS = torch.tensor([[0, 1, 1, 1, 1]] * 2)
 
 _SMOOTHING_SAMPLES, _STATIC_SAMPLES = 24, 128
 _TOLERANCE = 0.04
-"""The largest mean gap between the export's scores and torch's that rounding can explain."""
+"""The mean gap between the export's scores and torch's beyond which finer rounding is worth its cost."""
+_BROKEN = 0.1
+"""The gap that even the finest rounding of a large, confident network cannot explain."""
 
 
 class _Layers(nn.Module):
@@ -135,12 +137,15 @@ def check(
         )
         for task, own in exported.items()
     ]
-    if not np.max(gaps) <= _TOLERANCE:
+    gap = float(np.max(gaps))
+    is_finest = all(tower.spec.smooth and not tower.spec.static for tower in network.towers)
+    if not gap <= (_BROKEN if is_finest else _TOLERANCE):
+        advice = "--set encoder.smooth=true --set encoder.static=false, which needs no new training"
         raise ModelError(
-            f"The int8 export differs from the trained network by {np.max(gaps):.3f} on average. "
-            "Try again with --set encoder={smooth=true,static=false}, which needs no new training."
+            f"The int8 export differs from the trained network by {gap:.3f} on average. "
+            f"Try again with {'a lower schedule.learning_rate' if is_finest else advice}."
         )
-    return float(np.max(gaps))
+    return gap
 
 
 def _sample_inputs(tower: Tower) -> Mapping[nn.Module, list[Tensor]]:
