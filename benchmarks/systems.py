@@ -21,7 +21,7 @@ from sesgo.analysis.markdown import table
 
 ROOT = Path(__file__).parents[1]
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
-WRAP = TextWrapper(120, break_on_hyphens=False).fill
+WRAP = TextWrapper(118, break_on_hyphens=False).fill
 MEASURES = {
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
@@ -84,7 +84,7 @@ def section(name: str, run: dict[str, Any], result: dict[str, Any], common: list
 
 
 def bullets(lines: list[str]) -> str:
-    return "\n".join(WRAP(f"- {line}") for line in lines)
+    return "\n".join(WRAP(f"- {line}").replace("\n", "\n  ") for line in lines)
 
 
 def page() -> str:

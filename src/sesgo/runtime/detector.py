@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import isnan
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,9 +20,6 @@ from sesgo.runtime.posts import Screened, as_post, as_posts, effort, example_pos
 from sesgo.runtime.scorer import Reading
 from sesgo.runtime.streams import cores, map_chunks
 from sesgo.taxonomy import SEXIST
-
-_screening = Lock()
-"""Screening holds the GIL. Threads that shared it would fall into step, and leave cores idle."""
 
 
 class Detector:
@@ -92,8 +88,7 @@ class Detector:
         """Judge a few hundred posts at most, on the calling thread alone."""
         posts = [with_caption(post) for post in posts]
         posts = [replace(post, panel=self.panel) for post in posts] if self.panel else posts
-        with _screening:
-            screened = [screen(post, self._manifest) for post in posts]
+        screened = [screen(post, self._manifest) for post in posts]
         rows = [row for row, post in enumerate(screened) if post.status is Status.OK]
         readable = [screened[row] for row in rows]
         reading = self.scorer.read(
