@@ -177,12 +177,13 @@ def test_the_shuffles_are_stratified_and_differ(shared):
         return Corpus(recipe, shared / "research").development["exist2021"]
 
     first, fifth = shuffle(1), shuffle(5)
-    assert len(first) == len(fifth) == 698 and first != fifth
+    # A tenth is 698 posts, less the copies of test posts.
+    assert (len(first), len(fifth)) == (693, 692) and first != fifth
     whole = Counter(
         post.hard.get("category") for post in benchmarks.load("exist2021", shared / "research", "train")
     )
     for label, count in Counter(post.hard.get("category") for post in first).items():
-        assert count == pytest.approx(whole[label] / 10, abs=1)
+        assert count == pytest.approx(whole[label] / 10, abs=1 + 698 - len(first))
 
 
 def test_unlabelled_posts_are_those_that_the_selector_calls_sexist(invented, tmp_path):
