@@ -18,7 +18,7 @@ from sesgo.recipes.members import Encoder, Translation
 from sesgo.records import Example, Vote
 from sesgo.taxonomy import EXIST_TWEETS
 from sesgo.training import additions
-from sesgo.training.corpus import Corpus
+from sesgo.training.corpus import Corpus, stratified
 from sesgo.training.preparation import balanced, prepared, selected
 from sesgo.training.translation import translated
 from sesgo.training.votes import as_voted
@@ -179,11 +179,12 @@ def test_the_shuffles_are_stratified_and_differ(shared):
     first, fifth = shuffle(1), shuffle(5)
     # A tenth is 698 posts, less the copies of test posts.
     assert (len(first), len(fifth)) == (693, 692) and first != fifth
-    whole = Counter(
-        post.hard.get("category") for post in benchmarks.load("exist2021", shared / "research", "train")
-    )
-    for label, count in Counter(post.hard.get("category") for post in first).items():
-        assert count == pytest.approx(whole[label] / 10, abs=1 + 698 - len(first))
+    posts, recipe = benchmarks.load("exist2021", shared / "research", "train"), recipes.load("xrcnn")
+    tenth = stratified(posts, recipe.tuning.data["exist2021"], recipe.labels, recipe.seed)
+    assert len(tenth) == 698 and {post.id for post in first} <= {post.id for post in tenth}
+    whole = Counter(post.hard.get("category") for post in posts)
+    for label, count in Counter(post.hard.get("category") for post in tenth).items():
+        assert count == pytest.approx(whole[label] / 10, abs=1)
 
 
 def test_unlabelled_posts_are_those_that_the_selector_calls_sexist(invented, tmp_path):
