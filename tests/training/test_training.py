@@ -15,13 +15,14 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file
 
 from sesgo import Detector, ModelError, benchmarks, bundle, recipes
-from sesgo.runtime.engine import Engine
+from sesgo.runtime.engine import HIDDEN, INPUT, Engine
+from sesgo.runtime.sessions import Session, with_float_products
 from sesgo.taxonomy import EDOS, EXIST_TWEETS
 from sesgo.training import courses, trainer
 from sesgo.training.augment import misspell
 from sesgo.training.batches import pad, plan
 from sesgo.training.corpus import Corpus
-from sesgo.training.export import check, export
+from sesgo.training.export import TOKENS, check, export
 from sesgo.training.losses import task_loss
 from sesgo.training.members import Workshop, build
 from sesgo.training.run import train
@@ -103,9 +104,14 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
 def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path, rounding):
     recipe = recipes.load(tiny_recipe, [f"encoder={rounding}"])
     network = build(recipe, "main")
+    for layer in network.layers:
+        torch.nn.init.normal_(layer.attention.output.dense.bias, std=0.1)
     engine = Engine(tmp_path, export(network, "main", recipe.members["main"], tmp_path), EDOS)
     texts = ["hola", "a longer post, so that the other is padded 🥴"]
     assert check(network, engine.scores(texts), texts, ["es", "en"], EDOS) < 0.005
+    graph, ids = tmp_path / "main-2.onnx", {INPUT: TOKENS.numpy()}
+    (whole,), (floats,) = (Session(own).run([HIDDEN], ids) for own in (graph, with_float_products(graph)))
+    assert floats == pytest.approx(whole, abs=0.01)
     network.readouts["2"].heads["sexist_head"][1].bias.data[0] += 1
     advice = "a lower schedule.learning_rate" if "smooth" in rounding else "--set encoder.smooth=true"
     with pytest.raises(ModelError, match=f"differs from the trained network.*{advice}"):
