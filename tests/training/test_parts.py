@@ -19,7 +19,7 @@ from sesgo.text import Normalizer
 from sesgo.text.lexicon import CATEGORIES, Lexicon
 from sesgo.training import pooling
 from sesgo.training.batches import pad
-from sesgo.training.export import write_graph
+from sesgo.training.graphs import write_graph
 from sesgo.training.heads import Factorization
 from sesgo.training.losses import by_uncertainty, class_confusion
 from sesgo.training.masking import UNSCORED, masked
@@ -91,6 +91,19 @@ def test_a_pool_ignores_padding_and_exports_for_any_length(name, tmp_path):
     session = sessions.open_session(tmp_path / "pool.onnx")
     alone = [session.run(None, {"input": post[None].numpy()})[0][0] for post in posts]
     assert np.allclose(alone, expected, atol=1e-5)
+
+
+def test_a_trace_serves_other_weights_and_no_other_shape(tmp_path):
+    traces, sample = {}, torch.randn(2, 4)
+    for last in (torch.nn.LeakyReLU(0.1), torch.nn.LeakyReLU(0.1), torch.nn.LeakyReLU(0.5)):
+        module = torch.nn.Sequential(torch.nn.LayerNorm(4), torch.nn.Linear(4, 9), last)
+        if traces:  # The first has a scale of ones and a bias of zeros, which could be folded away.
+            for weight in module.parameters():
+                torch.nn.init.normal_(weight)
+        write_graph(module, sample, ["vector"], tmp_path / "graph.onnx", free=1, traces=traces)
+        (found,) = sessions.open_session(tmp_path / "graph.onnx").run(None, {"input": sample.numpy()})
+        assert np.allclose(found, module(sample).detach(), atol=1e-5)
+    assert len(traces) == 2
 
 
 def test_the_last_layers_are_joined_for_each_token(encoder_of):

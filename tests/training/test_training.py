@@ -22,12 +22,13 @@ from sesgo.training import courses, trainer
 from sesgo.training.augment import misspell
 from sesgo.training.batches import pad, plan
 from sesgo.training.corpus import Corpus
-from sesgo.training.export import TOKENS, check, export
+from sesgo.training.export import check, export
+from sesgo.training.graphs import TOKENS
 from sesgo.training.losses import task_loss
 from sesgo.training.members import Workshop, build
 from sesgo.training.run import train
 from sesgo.training.targets import lessons
-from sesgo.training.tower import Dropout
+from sesgo.training.tower import Dropout, Tower
 
 ship = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "ship.py"))["ship"]
 
@@ -98,6 +99,17 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
     changed = recipes.load(tiny_recipe, ["seed=1"])
     Workshop(changed, Corpus(changed, tmp_path), tmp_path / "broken").train("main")
     assert len(steps) == 4 * 7 + 1
+
+
+def test_members_share_the_output_of_the_same_frozen_layers_and_of_no_others(
+    tiny_recipe, encoder_of, tmp_path, monkeypatch
+):
+    members = f"members={{a={{}}, b.schedule.epochs=1, c.encoder.name='{encoder_of(3)}'}}"
+    recipe = recipes.load(tiny_recipe, ["encoder.frozen_layers=1", "augment=[]", members])
+    workshop, lower, read = Workshop(recipe, Corpus(recipe, tmp_path), tmp_path), Tower.lower, []
+    monkeypatch.setattr(Tower, "lower", lambda tower, *own: read.append(len(own[0])) or lower(tower, *own))
+    totals = [workshop.train(name) and sum(read) for name in "abc"]
+    assert totals == [200, 200, 400]
 
 
 @pytest.mark.parametrize("rounding", ["{}", "{static=true}", "{smooth=true}"])

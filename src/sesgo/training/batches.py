@@ -43,12 +43,19 @@ class Encoded(NamedTuple):
     """Its lexicon vector."""
 
 
-class Feed:
-    """Makes a network's inputs: token ids or, when lower layers are frozen, their remembered output."""
+States = dict[tuple[int, ...], Tensor]
+"""The output of an encoder's frozen layers, by a post's tokens."""
 
-    def __init__(self, network: Network, max_tokens: int = 512) -> None:
+
+class Feed:
+    """Makes a network's inputs: token ids or, when lower layers are frozen, their remembered output.
+
+    `states` may come from a network with the same frozen layers in its first encoder.
+    """
+
+    def __init__(self, network: Network, max_tokens: int = 512, states: States | None = None) -> None:
         self._network, self._limit = network, max_tokens
-        self._states: list[dict[tuple[int, ...], Tensor]] = [{} for _ in network.towers]
+        self._states = [{} if states is None else states, *({} for _ in network.towers[1:])]
 
     def encode(self, texts: Sequence[str], languages: Sequence[str]) -> list[Encoded]:
         """Normalised texts. A long one keeps its start and its closing token."""
@@ -77,12 +84,12 @@ class Feed:
     def keep(self, posts: Sequence[Encoded]) -> None:
         """Forget every post but these."""
         kept = {ids for post in posts for ids in post.ids}
-        self._states = [{ids: own for ids, own in states.items() if ids in kept} for states in self._states]
+        for states in self._states:
+            for ids in states.keys() - kept:
+                del states[ids]
 
 
-def _inputs(
-    tower: Tower, states: dict[tuple[int, ...], Tensor], tokens: Sequence[tuple[int, ...]]
-) -> tuple[Tensor, Tensor]:
+def _inputs(tower: Tower, states: States, tokens: Sequence[tuple[int, ...]]) -> tuple[Tensor, Tensor]:
     device = tower.embeddings.word_embeddings.weight.device
     if not tower.frozen:
         return pad([torch.tensor(ids) for ids in tokens], device)

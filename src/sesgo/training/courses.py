@@ -12,7 +12,7 @@ from sesgo.records import Example
 from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.text import Normalizer
 from sesgo.training.augment import augmented
-from sesgo.training.batches import Feed, plan
+from sesgo.training.batches import Feed, States, plan
 from sesgo.training.heads import Factorization, Heads, Logits
 from sesgo.training.losses import by_uncertainty, class_confusion, task_loss
 from sesgo.training.network import Network
@@ -64,10 +64,11 @@ class TextCourse(Supervised):
         taxonomy: Taxonomy,
         normalizer: Normalizer,
         unlabelled: Sequence[Example] = (),
+        states: States | None = None,
     ) -> None:
         super().__init__(lessons, member, taxonomy)
         self.network, self._normalizer = network, normalizer
-        self._feed = Feed(network, member.schedule.max_tokens)
+        self._feed = Feed(network, member.schedule.max_tokens, states)
         self._unlabelled = self._feed.encode(
             [normalizer(example.text) for example in unlabelled], [example.language for example in unlabelled]
         )

@@ -1,8 +1,6 @@
 """Write a trained network as int8 ONNX graphs, and check them against torch."""
 
 import json
-import logging
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -23,17 +21,15 @@ from sesgo.decision import probabilities
 from sesgo.errors import ModelError
 from sesgo.recipes.members import Member
 from sesgo.records import Scores
-from sesgo.runtime.engine import HIDDEN, INPUT
+from sesgo.runtime.engine import HIDDEN
 from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.text.lexicon import CATEGORIES
 from sesgo.training import int8
 from sesgo.training.batches import Feed, pad
+from sesgo.training.graphs import TOKENS, Traces, write_graph
 from sesgo.training.heads import Factorization, Heads
 from sesgo.training.network import Network
 from sesgo.training.tower import Tower, top
-
-TOKENS = torch.tensor([[0, 1, 1, 1, 1]] * 2)
-"""A sample input for a graph that takes token ids."""
 
 _SMOOTHING_SAMPLES, _STATIC_SAMPLES = 24, 128
 _TOLERANCE = 0.04
@@ -73,7 +69,9 @@ class _Answer(nn.Module):
         return tuple(logits[name] for name in self.heads.spoken)
 
 
-def export(network: Network, name: str, member: Member, folder: Path) -> SavedMember:
+def export(
+    network: Network, name: str, member: Member, folder: Path, traces: Traces | None = None
+) -> SavedMember:
     network.cpu().eval()
     for module in network.modules():
         if isinstance(module, LoraLayer):
@@ -87,7 +85,7 @@ def export(network: Network, name: str, member: Member, folder: Path) -> SavedMe
         stages.append(Stage(file=f"{name}-{last}.onnx"))
         sample = TOKENS if first is None else torch.zeros(*TOKENS.shape, network.width)
         graph = _Layers(network, first, last or 0, readout, seen)
-        write_graph(graph, sample, [*readout.spoken, HIDDEN], folder / stages[-1].file)
+        write_graph(graph, sample, [*readout.spoken, HIDDEN], folder / stages[-1].file, traces=traces)
     network.tokenizer.save(str(folder / f"{name}-tokenizer.json"), pretty=False)
     return saved.model_copy(update={"tokenizer": f"{name}-tokenizer.json", "stages": tuple(stages)})
 
@@ -164,32 +162,3 @@ def _sample_inputs(tower: Tower) -> Mapping[nn.Module, list[Tensor]]:
         for example in examples[:: len(examples) // count]:
             tower.states(*pad([torch.tensor(tower.tokenizer.encode(example.text).ids)], torch.device("cpu")))
     return dict(seen)
-
-
-def write_graph(
-    module: nn.Module, sample: Tensor, outputs: Sequence[str], path: Path, *, free: int = 2
-) -> None:
-    """Export a module of one input, whose first `free` dimensions may have any size."""
-    for name in ("torch.onnx", "onnxscript"):  # They report each absent package and each unfolded constant.
-        logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program: Any = torch.onnx.export(
-            module.eval(),
-            (sample,),
-            input_names=[INPUT],
-            output_names=list(outputs),
-            dynamic_shapes=(dict(enumerate(["posts", "tokens"][:free])),),
-            opset_version=23,
-            verbose=False,
-        )
-    # The exporter notes the source file of each operation, which would put this machine's paths in the model.
-    graph = program.model.graph
-    for item in (
-        graph,
-        *graph,
-        *graph.inputs,
-        *graph.initializers.values(),
-        *(v for n in graph for v in n.outputs),
-    ):
-        item.metadata_props.clear()
-    program.save(path, external_data=False)

@@ -12,7 +12,7 @@ from transformers.utils.hub import cached_file
 from sesgo.bundle import Part
 from sesgo.recipes.members import Encoder
 from sesgo.training.encoders import load_tokenizer, loading
-from sesgo.training.export import TOKENS, write_graph
+from sesgo.training.graphs import TOKENS, write_graph
 from sesgo.training.memo import digest
 
 _SIDE = 224

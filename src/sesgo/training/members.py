@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,12 @@ from sesgo.runtime.scorer import Scorer
 from sesgo.taxonomy import TAXONOMIES
 from sesgo.text.lexicon import CATEGORIES, Lexicon
 from sesgo.training import memes
+from sesgo.training.batches import States
 from sesgo.training.corpus import Corpus, Sets
 from sesgo.training.courses import TextCourse, VectorCourse
 from sesgo.training.encoders import load_encoder, load_masking_head
 from sesgo.training.export import check, export
+from sesgo.training.graphs import Traces
 from sesgo.training.masking import MaskingCourse
 from sesgo.training.memo import digest
 from sesgo.training.network import Network, Partner
@@ -66,6 +69,9 @@ class Workshop:
         self._recipe, self._corpus, self._work = recipe, corpus, work
         self._taxonomy = TAXONOMIES[recipe.taxonomy]
         self._trained: dict[str, Trained] = {}
+        self._traces: Traces = {}
+        # The members of an ensemble often read the same posts through the same frozen layers.
+        self._states: Callable[[str], States] = lru_cache(maxsize=1)(lambda _encoder: {})
         work.mkdir(parents=True, exist_ok=True)
 
     def train(self, name: str) -> Trained:
@@ -102,7 +108,8 @@ class Workshop:
             network = build(recipe, name, texts, lexicon)
             if start:
                 network.load_state_dict(load_file(start), strict=False)
-            return TextCourse(network, taught, member, self._taxonomy, recipe.text, _flat(unlabelled))
+            states = self._states(digest(member.encoder, texts))
+            return TextCourse(network, taught, member, self._taxonomy, recipe.text, _flat(unlabelled), states)
 
         weights = self._fit_member(
             name, taught, course, texts, lexicon, _flat(unlabelled), start and start.name
@@ -111,7 +118,7 @@ class Workshop:
         def write(folder: Path) -> SavedMember:
             network = build(recipe, name, texts, lexicon)
             load_learned(network, load_file(weights))
-            saved = export(network, name, member, folder)
+            saved = export(network, name, member, folder, self._traces)
             self._check(network, saved, folder)
             if member.encoder.lora and not member.is_assembled:
                 shutil.copyfile(weights, folder / f"{name}.safetensors")
