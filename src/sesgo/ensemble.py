@@ -48,9 +48,12 @@ def search_weights(
 ) -> np.ndarray:
     """The weights, in tenths that sum to 1, whose mean of (members, posts) scores has the most merit.
 
-    Of equally good weights, those nearest to `start` win.
+    The members that lead in `start` keep more than half. Of equally good weights, those nearest to it win.
     """
-    grid = sorted(_shares(len(members), steps), key=lambda each: np.abs(each - start / start.sum()).sum())
+    allowed = (
+        each for each in _shares(len(members), steps) if each[start == start.max()].sum() > 0.5 + _TINY
+    )
+    grid = sorted(allowed, key=lambda each: np.abs(each - start / start.sum()).sum())
     return max(grid, key=lambda each: merit(each @ members))
 
 

@@ -81,3 +81,8 @@ def test_the_search_finds_the_best_weights_and_otherwise_keeps_the_start():
     best = search_weights(members, np.ones(3), lambda mean: -np.abs(mean - [0.1, 0.7, 0.2]).sum())
     assert best == pytest.approx([0.1, 0.7, 0.2])
     assert search_weights(members, np.array([3, 1, 1]), lambda _: 0) == pytest.approx([0.6, 0.2, 0.2])
+
+
+def test_the_search_leaves_most_weight_with_the_favoured_members():
+    best = search_weights(np.eye(3), np.array([1, 1, 0.25]), lambda mean: mean[2] + mean[1] / 2)
+    assert best == pytest.approx([0, 0.6, 0.4])

@@ -50,6 +50,7 @@ def test_a_file_can_extend_a_recipe(tmp_path):
         ("data.edos.split=dev", "only a train split"),
         ("tuning.data.edos.split=test", "'holdout' or 'dev'"),
         ("members.main.heads.type.sum_of=category", "child task"),
+        ("augment=[{kind='aeda', only=['THREATS']}]", "names 'THREATS'; use no, yes"),
         ("heads.type.confusion=1", "go together"),
         ("grid.task=3", "a table for each name"),
         ("heads.sexist=false", "no member has a 'sexist' head"),

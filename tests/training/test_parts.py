@@ -7,17 +7,19 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from sesgo import recipes
 from sesgo.errors import ModelError
+from sesgo.recipes.members import Encoder
 from sesgo.runtime import sessions
 from sesgo.taxonomy import EXIST_MEMES
 from sesgo.text import Normalizer
 from sesgo.text.lexicon import CATEGORIES, Lexicon
-from sesgo.training import pooling
+from sesgo.training import frozen, pooling
 from sesgo.training.batches import pad
 from sesgo.training.graphs import write_graph
 from sesgo.training.heads import Factorization
@@ -104,6 +106,19 @@ def test_a_trace_serves_other_weights_and_no_other_shape(tmp_path):
         (found,) = sessions.open_session(tmp_path / "graph.onnx").run(None, {"input": sample.numpy()})
         assert np.allclose(found, module(sample).detach(), atol=1e-5)
     assert len(traces) == 2
+
+
+def test_clips_vectors_are_those_that_transformers_gives(tiny_clip, tmp_path):
+    spec, clip = Encoder(name=str(tiny_clip)), transformers.CLIPModel.from_pretrained(tiny_clip)
+    parts = frozen.text_part(spec, tmp_path), frozen.image_part(spec, tmp_path)
+    ids, pixels = torch.tensor([[0, 9, 700, 8, 1499]]), torch.randint(256, (1, 32, 32, 3), dtype=torch.uint8)
+    processor = transformers.CLIPImageProcessor.from_pretrained(tiny_clip)
+    expected = clip(ids, processor(pixels.numpy()[0], return_tensors="pt").pixel_values)
+    for part, sample, own in zip(
+        parts, (ids, pixels), (expected.text_embeds, expected.image_embeds), strict=True
+    ):
+        (found,) = sessions.open_session(tmp_path / part.file).run(None, {"input": sample.numpy()})
+        assert np.allclose(found, own.detach() * own.shape[1] ** 0.5, atol=1e-4)
 
 
 def test_the_last_layers_are_joined_for_each_token(encoder_of):

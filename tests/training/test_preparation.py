@@ -47,6 +47,18 @@ def test_steps_are_seeded_aim_at_their_classes_and_see_no_held_out_post(invented
     assert not {post.id for post in held_out} & set(copies)
 
 
+def test_a_held_out_meme_without_a_caption_is_not_trained_on(invented, tmp_path):
+    memes = json.loads((invented / "exist-memes" / "EXIST2024_training.json").read_text())
+    (tmp_path / "EXIST2024_training.json").write_text(
+        json.dumps({id: meme | {"text": ""} for id, meme in memes.items()})
+    )
+    recipe = recipes.load("mmici-meme-image")
+    corpus = Corpus(recipe, tmp_path)
+    trained = {meme.id for meme in corpus.available(recipe.members["image-sexist"])["exist-memes"]}
+    held_out = corpus.development["exist-memes"] + benchmarks.load("exist-memes", tmp_path, "holdout")
+    assert trained == set(memes) - {meme.id for meme in held_out} and len(held_out) > 10
+
+
 @pytest.mark.parametrize(
     ("name", "data", "split"),
     [("exist-best-2021", "exist2021", "test"), ("exist-best-memes", "exist-memes", "holdout")],

@@ -7,6 +7,7 @@ import pytest
 
 from sesgo import Detector, recipes
 from sesgo.analysis import evaluation, evaluation_text
+from sesgo.analysis.scoring import score
 from sesgo.analysis.submission import submit
 from sesgo.benchmarks.selection import select
 from sesgo.errors import InputError, ModelError
@@ -128,6 +129,29 @@ def test_a_meme_model_answers_for_its_own_panel_or_for_the_users(run, trained, i
         Detector(model, panel=[{"country": "Chili"}])
     with pytest.raises(InputError, match="takes no panel"):
         Detector(panel=[{"gender": "F"}])
+
+
+def test_a_trait_that_the_training_data_lacked_is_ignored(trained, invented):
+    detector = Detector(trained("mmici-fm-5"))
+    meme = select(invented / "exist-memes", detector.taxonomy).examples[0]
+
+    def views(**traits):
+        votes = tuple(replace(vote, annotator={**vote.annotator, **traits}) for vote in meme.votes)
+        return next(iter(detector.predict_examples([replace(meme, votes=votes)]))).views
+
+    assert views() == views(study_level="doctorate") != views(gender="F", age="46+", country="Spain")
+
+
+def test_icm_is_that_of_the_submitted_runs_even_with_unscored_posts(trained, invented, tmp_path):
+    detector, data = Detector(trained("mmici-groups")), invented / "exist-tweets"
+    selection = select(data, detector.taxonomy)
+    report = evaluation.evaluate(detector, selection)
+    (run,) = submit(detector, data, tmp_path, task="sexist", kind="soft").runs
+    shares = {e.id: dict(zip(["NO", "YES"], e.targets["sexist"], strict=True)) for e in selection.examples}
+    gold = tmp_path / "gold.json"
+    gold.write_text(json.dumps([r | {"value": shares[r["id"]]} for r in json.loads(run.read_text())]))
+    assert report["unscored"] > 0
+    assert report["icm_soft_norm"] == pytest.approx(score(gold, run)["icm_soft_norm"])
 
 
 def test_a_report_says_when_the_model_was_tuned_on_its_posts(trained, invented):

@@ -1,7 +1,7 @@
 """Measure a model on labelled posts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -94,6 +94,14 @@ def answers_to(task: Task, taxonomy: Taxonomy) -> bool:
     return task.name in taxonomy.names and set(task.labels) <= set(taxonomy[task.name].labels)
 
 
+def answered(prediction: Prediction, tasks: Iterable[Task]) -> Prediction:
+    """A run must answer for every post. One that was not judged is not flagged, and has no likelier kind."""
+    if prediction.status is Status.OK:
+        return prediction
+    scores = {task.name: dict.fromkeys(task.labels, 1 / len(task.labels)) for task in tasks}
+    return replace(prediction, sexist=False, score=0.0, scores=scores)
+
+
 def answer(prediction: Prediction, task: Task, of_all: Decision | None = None) -> list[str]:
     """A post's labels for a task, or none if it was not scored.
 
@@ -122,7 +130,7 @@ def soft_answer(prediction: Prediction, task: Task, decision: Decision) -> dict[
 
 def _contrast(task: Task, decision: Decision, pairs: Sequence[tuple[Example, Prediction]]) -> Report:
     """EXIST's own measures, beside those of always giving the commonest answer."""
-    examples, run = [example for example, _ in pairs], [prediction for _, prediction in pairs]
+    examples, run = [example for example, _ in pairs], [answered(own, [task]) for _, own in pairs]
     labels = task.labels if task == SEXIST else (NO, *task.labels)
     counts = Counter(label for example in examples for label in hard_gold(example, task))
     commonest = max(labels, key=counts.__getitem__)

@@ -6,12 +6,13 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
-from sesgo.analysis.evaluation import answer, answers_to, soft_answer
+from sesgo.analysis.evaluation import answer, answered, answers_to, soft_answer
 from sesgo.analysis.scoring import some
 from sesgo.benchmarks import edos, exist, exist2021
 from sesgo.benchmarks.selection import Selection, benchmark_at, select_benchmark
@@ -47,9 +48,14 @@ def submit(
     year: int | None = None,
     team: str = "sesgo",
     run: int = 1,
+    task: str | None = None,
+    kind: Literal["hard", "soft"] | None = None,
     overwrite: bool = False,
 ) -> Submission:
-    """Write a run for each task that the model answers, in a folder under `output`, and zip them."""
+    """Write a run for each task that the model answers, in a folder under `output`, and zip them.
+
+    `task` and `kind` keep it to some of those runs, so that other models can write the rest.
+    """
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*", team):
         raise InputError("A team's name may hold only letters, digits and hyphens: runs are split at `_`.")
     if run not in (1, 2, 3):
@@ -57,21 +63,28 @@ def submit(
     selection = _select(detector, data, name, split)
     edition = _edition(selection, data, year)
     folder = output / f"{edition}_{team}"
-    tasks = [task for task in selection.taxonomy.tasks if answers_to(task, detector.taxonomy)]
+    tasks = [own for own in selection.taxonomy.tasks if answers_to(own, detector.taxonomy)]
+    if task not in (None, *(names := [own.name for own in tasks])):
+        raise InputError(
+            f"{detector.name} has no task {task!r} on {selection.name}. Use: {', '.join(names)}."
+        )
     files = {
-        folder / pattern.format(f"{team}_{run}"): (task, soft)
-        for task in tasks
-        for pattern, soft in _file_names(selection, edition, task)
+        folder / pattern.format(f"{team}_{run}"): (own, soft)
+        for own in tasks
+        for pattern, soft in _file_names(selection, edition, own)
+        if task in (None, own.name) and kind in (None, "soft" if soft else "hard")
     }
+    if not files:
+        raise InputError(f"{selection.name} takes no {kind} runs. Leave out --kind.")
     if not overwrite and (taken := [path for path in files if path.exists()]):
         raise InputError(f"{taken[0]} exists. Give another --run number, or --overwrite.")
     folder.mkdir(parents=True, exist_ok=True)
     judged = list(detector.predict_examples(selection.examples))
-    predictions = [_answered(prediction, tasks) for prediction in judged]
+    predictions = [answered(prediction, tasks) for prediction in judged]
     with TemporaryDirectory(prefix=".sesgo-", dir=folder) as scratch:
-        for path, (task, soft) in files.items():
+        for path, (own, soft) in files.items():
             content = _content(
-                selection, edition, task, predictions, detector.bundle.manifest.decision, soft=soft
+                selection, edition, own, predictions, detector.bundle.manifest.decision, soft=soft
             )
             Path(scratch, path.name).write_bytes(content.encode())
         for path in files:
@@ -129,14 +142,6 @@ def _file_names(selection: Selection, edition: str, task: Task) -> list[tuple[st
     number = _MEDIA[selection.name].task_names[int(edition[-4:])][index]
     ending = ".json" if edition == "exist2024" else ""
     return [(f"task{number}_{kind}_{{}}{ending}", kind == "soft") for kind in ("hard", "soft")]
-
-
-def _answered(prediction: Prediction, tasks: Iterable[Task]) -> Prediction:
-    """A run must answer for every post. One that was not judged is not flagged, and has no likelier kind."""
-    if prediction.status is Status.OK:
-        return prediction
-    scores = {task.name: dict.fromkeys(task.labels, 1 / len(task.labels)) for task in tasks}
-    return replace(prediction, sexist=False, score=0.0, scores=scores)
 
 
 def _content(

@@ -1,7 +1,7 @@
 """`sesgo submit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,6 +18,10 @@ def submit(
     year: Annotated[int | None, typer.Option(help="2024 or 2025; by default the data file's year.")] = None,
     team: Annotated[str, typer.Option(help="Letters, digits and hyphens.")] = "sesgo",
     run: Annotated[int, typer.Option(help="The run's number, 1 to 3.")] = 1,
+    task: Annotated[str | None, typer.Option(help="Write only this task's runs, such as sexist.")] = None,
+    kind: Annotated[
+        Literal["hard", "soft"] | None, typer.Option(help="Write only runs of this kind.")
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace runs of the same number.")] = False,
     threshold: Threshold = None,
 ) -> None:
@@ -34,6 +38,8 @@ def submit(
         year=year,
         team=team,
         run=run,
+        task=task,
+        kind=kind,
         overwrite=overwrite,
     )
     for warning in written.warnings:

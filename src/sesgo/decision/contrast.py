@@ -16,7 +16,8 @@ from sesgo.taxonomy import SEXIST, Task
 Judged = Sequence[tuple[float, Mapping[str, float]]]
 """Each post's score, and its scores for one task."""
 
-_AS_GOOD = 0.005
+_AS_GOOD = 0.02
+"""About the standard error of these measures on several hundred posts."""
 
 
 def hard_gold(example: Example, task: Task) -> tuple[str, ...]:

@@ -91,6 +91,9 @@ class Recipe(Strict):
             raise ValueError(f"taxonomy must be one of: {', '.join(TAXONOMIES)}")
         for member in self.members.values():
             _check_heads(member, TAXONOMIES[self.taxonomy])
+            labels = [label for task in TAXONOMIES[self.taxonomy].tasks for label in task.labels]
+            if unknown := {label for step in member.augment for label in step.only} - set(labels):
+                raise ValueError(f"augment's `only` names {min(unknown)!r}; use {', '.join(labels)}")
             if self.teacher is None and any(data.teacher for data in member.data.values()):
                 raise ValueError("a data set asks for a teacher, and the recipe names none")
             if member.encoder.exits and len(self.members) > 1:

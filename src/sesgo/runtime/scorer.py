@@ -9,7 +9,7 @@ import numpy as np
 
 from sesgo.bundle import Manifest
 from sesgo.ensemble import combine, route
-from sesgo.records import Post, Scores
+from sesgo.records import Panel, Post, Scores
 from sesgo.runtime.assembly import Assembly
 from sesgo.runtime.engine import Engine
 from sesgo.runtime.parts import Batch, open_part
@@ -74,7 +74,7 @@ class Scorer:
                 continue
             if rows not in batches:
                 own = [posts[row] for row in rows] if posts else [Post("")] * len(rows)
-                panels = [post.panel or self.manifest.panel for post in own]
+                panels = [self._known(post.panel) if post.panel else self.manifest.panel for post in own]
                 batches[rows] = Batch([texts[r] for r in rows], [languages[r] for r in rows], own, panels)
             batch = batches[rows]
             scores = member.scores(batch.texts) if isinstance(member, Engine) else member.scores(batch)
@@ -83,3 +83,8 @@ class Scorer:
                 members[-1][name] = np.full((len(texts), table.shape[1]), np.nan)
                 members[-1][name][list(rows)] = table
         return members
+
+    def _known(self, panel: Panel) -> Panel:
+        """Without the traits that the training data lacked."""
+        known = dict(self.manifest.traits)
+        return tuple({trait: each[trait] for trait in each if trait in known} for each in panel)

@@ -89,7 +89,7 @@ class Corpus:
         names = [*self.development, *(name for name, examples in sets.items() if examples)]
         held_out = [*map(self._held_out, names), *self.development.values()]
         barred = self._all_keys(chain.from_iterable(held_out))
-        seen: set[object] = set()
+        seen: set[object] = {example.image for own in held_out for example in own if example.image}
         unseen: Sets = {name: [] for name in sets}
         for name, examples in sets.items():
             for example in examples:

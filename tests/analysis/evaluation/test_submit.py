@@ -78,6 +78,14 @@ def test_an_earlier_run_is_never_replaced_unasked(exist_model, exist_data, tmp_p
     assert len(values(first)) == 7
 
 
+def test_several_models_can_share_one_run(run, exist_model, exist_data, tmp_path):
+    done = run("submit", exist_model, "--data", exist_data, "-o", tmp_path, "--task=sexist", "--kind=hard")
+    assert done.returncode == 0, done.stderr
+    (archive,) = submit(Detector(exist_model), exist_data, tmp_path, task="category").archives
+    names = [name.split("/")[1].split("_sesgo")[0] for name in zipfile.ZipFile(archive).namelist()]
+    assert names == ["task1_1_hard", "task1_3_hard", "task1_3_soft"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -85,6 +93,7 @@ def test_an_earlier_run_is_never_replaced_unasked(exist_model, exist_data, tmp_p
         ({"team": "../up"}, "team"),
         ({"run": 4}, "1 to 3"),
         ({"year": 2023}, "year"),
+        ({"task": "type"}, "Use: sexist, intention, category"),
     ],
 )
 def test_what_the_organisers_would_reject_is_refused(exist_model, exist_data, tmp_path, options, message):
