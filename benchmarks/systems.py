@@ -30,10 +30,10 @@ MEASURES = {
 }
 INTRODUCTION = """# Results of the published systems
 
-Each run of the [systems](systems.md) below was trained once, on two cores of an AMD EPYC (Zen 5), with
-the settings in its command. Those are departures from the paper too. Figures are from `sesgo evaluate`, on
-the exported model. `python benchmarks/systems.py data RUN` repeats a run, and writes this page from
-`results`. A recipe that is not named here has been run only on tiny encoders and invented data."""
+Each run of the [systems](systems.md) below was trained once, in under two hours on two cores of an AMD
+EPYC (Zen 5). Each `--set` in its command departs from the paper too, and replaces what a note says of the
+recipe. Figures are from `sesgo evaluate`, on the exported model. `python benchmarks/systems.py data RUN`
+repeats a run, and writes this page from `results`. No other recipe has been measured on real data."""
 
 
 def runs() -> dict[str, dict[str, Any]]:
@@ -97,7 +97,7 @@ def page() -> str:
         results = {name: json.loads((RESULTS / f"{name}.json").read_bytes()) for name in names}
         first, *others = (result["departures"] for result in results.values())
         common = [departure for departure in first if all(departure in own for own in others)]
-        parts += [f"## {family}", *(["Departures:", bullets(common)] if common else [])]
+        parts += [f"## {family}", *(["Departures and notes:", bullets(common)] if common else [])]
         for name, result in results.items():
             parts += section(name, planned[name], result, common)
     return "\n\n".join(parts) + "\n"

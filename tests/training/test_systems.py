@@ -151,7 +151,7 @@ def test_icm_is_that_of_the_submitted_runs_even_with_unscored_posts(trained, inv
     gold = tmp_path / "gold.json"
     gold.write_text(json.dumps([r | {"value": shares[r["id"]]} for r in json.loads(run.read_text())]))
     assert report["unscored"] > 0
-    assert report["icm_soft_norm"] == pytest.approx(score(gold, run)["icm_soft_norm"])
+    assert report["icm_soft_norm"] == pytest.approx(score(gold, run)["icm_norm"])
 
 
 def test_a_report_says_when_the_model_was_tuned_on_its_posts(trained, invented):

@@ -28,6 +28,7 @@ _TEST_IDS = {
     "exist-tweets": (range(500001, 501099), range(600001, 600979)),
     "exist-memes": (range(310001, 310541), range(410001, 410514)),
 }
+_TEST_SIZES = {"edos": 4000, "exist2021": 4368}
 
 
 @dataclass(frozen=True)
@@ -190,3 +191,5 @@ def _doubts(selection: Selection, predictions: Sequence[Prediction]) -> Iterator
         expected = {str(id) for block in _TEST_IDS[selection.name] for id in block}
         if odd := sorted(expected.symmetric_difference(ids)):
             yield f"The organisers will reject these runs: the data lacks or adds test ids: {some(odd)}."
+    if selection.split == "test" and (size := _TEST_SIZES.get(selection.name, len(ids))) != len(ids):
+        yield f"The organisers will reject these runs: their test set has {size:,} posts, not {len(ids):,}."

@@ -34,7 +34,7 @@ def write_graph(
     """
     for name in ("torch.onnx", "onnxscript"):  # They report each absent package and each unfolded constant.
         logging.getLogger(name).setLevel(logging.ERROR)
-    weights = dict(module.eval().named_parameters(remove_duplicate=False))
+    weights: dict[str, Tensor] = dict(module.eval().named_parameters(remove_duplicate=False))
     weights |= dict(module.named_buffers(remove_duplicate=False))
     sizes = [(name, own.shape, own.dtype) for name, own in [(INPUT, sample), *weights.items()]]
     traces, shape = {} if traces is None else traces, digest(_settings(module), sizes, outputs, free)

@@ -4,7 +4,6 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +70,7 @@ class Workshop:
         self._trained: dict[str, Trained] = {}
         self._traces: Traces = {}
         # The members of an ensemble often read the same posts through the same frozen layers.
-        self._states: Callable[[str], States] = lru_cache(maxsize=1)(lambda _encoder: {})
+        self._states: dict[str, States] = {}
         work.mkdir(parents=True, exist_ok=True)
 
     def train(self, name: str) -> Trained:
@@ -108,7 +107,9 @@ class Workshop:
             network = build(recipe, name, texts, lexicon)
             if start:
                 network.load_state_dict(load_file(start), strict=False)
-            states = self._states(digest(member.encoder, texts))
+            encoder = digest(member.encoder, texts)
+            states = self._states.get(encoder, {})
+            self._states = {encoder: states}
             return TextCourse(network, taught, member, self._taxonomy, recipe.text, _flat(unlabelled), states)
 
         weights = self._fit_member(
@@ -116,6 +117,7 @@ class Workshop:
         )
 
         def write(folder: Path) -> SavedMember:
+            self._states = {}  # Exporting needs the memory.
             network = build(recipe, name, texts, lexicon)
             load_learned(network, load_file(weights))
             saved = export(network, name, member, folder, self._traces)

@@ -23,6 +23,11 @@ from sesgo.training.memes import traits_of, usual_panel
 from sesgo.training.translation import marian_setting
 from sesgo.training.tuning import tune
 
+_AUDIT = """## Audit
+
+Sesgo's written training examples were chosen partly from this audit's weak spots, so it flatters a model
+that learned from them."""
+
 
 def train(
     recipe: Recipe, data: Path, output: Path, *, checkpoints: Path | None = None, limit: int | None = None
@@ -66,7 +71,7 @@ def train(
         bundle.save(folder, manifest)
         if not manifest.sees_pictures:
             with (folder / bundle.CARD).open("a", encoding="utf-8") as card:
-                card.write(f"\n## Audit\n\n{describe(audit(Detector(folder)), failures=True)}\n")
+                card.write(f"\n{_AUDIT}\n\n{describe(audit(Detector(folder)), failures=True)}\n")
     if checkpoints is None:
         shutil.rmtree(work)
     return manifest

@@ -15,6 +15,7 @@ def values(path):
 def test_edos_runs_score_as_the_model_evaluates(run, edos_model, edos_data, tmp_path):
     done = run("submit", edos_model, "--data", edos_data, "--team", "lab", cwd=tmp_path)
     assert "taskA_lab_1.zip" in done.stdout
+    assert "has 4,000 posts, not 5" in done.stderr
     folder = tmp_path / "edos_lab"
     reports = [score(edos_data, folder / f"task{task}_lab_1.csv") for task in "ABC"]
     assert [(r["items"], r["accuracy"], r["warnings"]) for r in reports] == [
@@ -26,7 +27,9 @@ def test_edos_runs_score_as_the_model_evaluates(run, edos_model, edos_data, tmp_
 
 
 def test_exist_2021_runs_keep_their_zeros_and_have_no_header(exist_model, exist2021_data, tmp_path):
-    first, second = submit(Detector(exist_model), exist2021_data, tmp_path).runs
+    written = submit(Detector(exist_model), exist2021_data, tmp_path)
+    first, second = written.runs
+    assert "has 4,368 posts" in written.warnings[-1]
     assert first == tmp_path / "exist2021_sesgo" / "task1_sesgo_1"
     assert first.read_text().splitlines()[::2] == [
         "EXIST2021\t006978\tsexist",
