@@ -76,6 +76,29 @@ def test_an_ensemble_of_adapters_is_rebuilt_once_and_gives_the_same_scores(
     assert Detector(tmp_path / "adapters").predict(texts[0]) == expected[0]
 
 
+def test_a_member_starts_from_saved_adapters_only_if_they_fit(tiny_recipe, tmp_path, capsys):
+    def adapters(weights):
+        return torch.cat(
+            [own.flatten() for key, own in sorted(load_file(weights).items()) if "lora_B" in key]
+        )
+
+    def unmoved(rank):
+        settings = [
+            f"encoder.lora.rank={rank}",
+            f"start={tmp_path / 'first'}",
+            "schedule.learning_rate=1e-12",
+        ]
+        recipe = recipes.load(tiny_recipe, settings)
+        return adapters(Workshop(recipe, Corpus(recipe, tmp_path), tmp_path / "work").train("main").weights)
+
+    train(recipes.load(tiny_recipe, ["encoder.lora.rank=2"]), tmp_path, tmp_path / "first")
+    first = adapters(tmp_path / "first" / "main.safetensors")
+    assert first.any() and torch.equal(unmoved(2), first)
+    assert "afresh" not in capsys.readouterr().err
+    assert not unmoved(3).any()
+    assert "afresh" in capsys.readouterr().err
+
+
 def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, tmp_path, monkeypatch):
     recipe = recipes.load(tiny_recipe)
     corpus = Corpus(recipe, tmp_path)

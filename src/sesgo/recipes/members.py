@@ -186,6 +186,8 @@ class Member(Strict):
     lexicon: str | None = None
     """`hurtlex` to find HurtLex among the data, or its folder. Its TF-IDF joins the pooled vector."""
     meme: Meme | None = None
+    start: str | None = None
+    """A saved model whose adapters this member starts from, if they fit its encoder."""
     pretraining: Pretraining | None = None
     unlabelled: Unlabelled | None = None
     heads: dict[str, Head] = Field(min_length=1)
@@ -243,6 +245,7 @@ class Member(Strict):
             "unlabelled posts and a head's confusion go together": (
                 any(head.confusion for head in heads) != bool(self.unlabelled)
             ),
+            "start cannot go with pretraining or meme": self.start and (self.pretraining or self.meme),
             "pretraining needs the encoder's whole vocabulary": self.pretraining and encoder.vocabulary,
             "a balanced head must be the member's only one, and of one label": (
                 any(head.balanced for head in heads) and (len(heads) > 1 or ":" not in min(self.heads))

@@ -24,11 +24,17 @@ def load_model(model: str | os.PathLike[str]) -> tuple[bundle.Bundle, Scorer]:
         return _load(folder.resolve(), tuple(state))
 
 
-def locate(model: str | os.PathLike[str]) -> Path:
+def saved_folder(model: str | os.PathLike[str]) -> Path:
     shipped = sorted(path.name for path in bundle.SHIPPED.iterdir())
     folder = bundle.SHIPPED / model if model in shipped else Path(model)
     if not folder.is_dir():
         raise ModelError(f"There is no model {str(model)!r}. Use {', '.join(shipped)} or a model's folder.")
+    return folder
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """The folder from which a model runs."""
+    folder = saved_folder(model)
     return _built(folder) if bundle.is_adapters(folder) else folder
 
 

@@ -33,6 +33,7 @@ from sesgo.training.masking import MaskingCourse
 from sesgo.training.memo import digest
 from sesgo.training.network import Network, Partner
 from sesgo.training.preparation import prepared, selected
+from sesgo.training.start import Start
 from sesgo.training.targets import Lessons, lessons
 from sesgo.training.tower import Tower
 from sesgo.training.trainer import Course, fit, load_learned
@@ -101,20 +102,22 @@ class Workshop:
                 if member.unlabelled
                 else {}
             )
-        start, read = self._pretrain(member, member.pretraining) if member.pretraining else (None, {})
+        pretrained, read = self._pretrain(member, member.pretraining) if member.pretraining else (None, {})
+        start = Start(member.start, member.encoder) if member.start else None
 
         def course() -> Course:
             network = build(recipe, name, texts, lexicon)
+            if pretrained:
+                network.load_state_dict(load_file(pretrained), strict=False)
             if start:
-                network.load_state_dict(load_file(start), strict=False)
+                start.apply(network, name)
             encoder = digest(member.encoder, texts)
             states = self._states.get(encoder, {})
             self._states = {encoder: states}
             return TextCourse(network, taught, member, self._taxonomy, recipe.text, _flat(unlabelled), states)
 
-        weights = self._fit_member(
-            name, taught, course, texts, lexicon, _flat(unlabelled), start and start.name
-        )
+        origin = start.checksum if start else pretrained and pretrained.name
+        weights = self._fit_member(name, taught, course, texts, lexicon, _flat(unlabelled), origin)
 
         def write(folder: Path) -> SavedMember:
             self._states = {}  # Exporting needs the memory.
