@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -44,7 +45,11 @@ def same(output, expected):
 def start(output):
     """A scan that has written some results and waits for the rest of its input."""
     command = [sys.executable, "-m", "sesgo", "scan", "-", "-o", output]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    # A shell's background job ignores Ctrl-C, and so would a scan that inherited that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+    )
     process.stdin.write("".join(LINES))
     process.stdin.flush()
     digests = output.with_name(output.name + ".partial") / "digests"
