@@ -12,7 +12,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.torch import load_file
 
 from sesgo import Detector, ModelError, benchmarks, bundle, recipes
 from sesgo.runtime.engine import HIDDEN, INPUT, Engine
@@ -29,6 +28,7 @@ from sesgo.training.members import Workshop, build
 from sesgo.training.run import train
 from sesgo.training.targets import lessons
 from sesgo.training.tower import Dropout, Tower
+from sesgo.training.weights import load_weights
 
 ship = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "ship.py"))["ship"]
 
@@ -79,7 +79,7 @@ def test_an_ensemble_of_adapters_is_rebuilt_once_and_gives_the_same_scores(
 def test_a_member_starts_from_saved_adapters_only_if_they_fit(tiny_recipe, tmp_path, capsys):
     def adapters(weights):
         return torch.cat(
-            [own.flatten() for key, own in sorted(load_file(weights).items()) if "lora_B" in key]
+            [own.flatten() for key, own in sorted(load_weights(weights).items()) if "lora_B" in key]
         )
 
     def unmoved(rank):
@@ -93,16 +93,16 @@ def test_a_member_starts_from_saved_adapters_only_if_they_fit(tiny_recipe, tmp_p
 
     train(recipes.load(tiny_recipe, ["encoder.lora.rank=2"]), tmp_path, tmp_path / "first")
     first = adapters(tmp_path / "first" / "main.safetensors")
-    assert first.any() and torch.equal(unmoved(2), first)
+    assert first.any() and torch.allclose(unmoved(2), first, rtol=1e-6, atol=1e-9)
     assert "afresh" not in capsys.readouterr().err
-    assert not unmoved(3).any()
+    assert unmoved(3).abs().max() < 1e-9 < 1e-5 < first.abs().max()
     assert "afresh" in capsys.readouterr().err
 
 
 def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, tmp_path, monkeypatch):
     recipe = recipes.load(tiny_recipe)
     corpus = Corpus(recipe, tmp_path)
-    whole = load_file(Workshop(recipe, corpus, tmp_path / "whole").train("main").weights)
+    whole = load_weights(Workshop(recipe, corpus, tmp_path / "whole").train("main").weights)
     steps, loss = [], courses.Supervised._loss
 
     def interrupted_once(*arguments):
@@ -115,7 +115,7 @@ def test_an_interrupted_run_resumes_and_ends_with_the_same_weights(tiny_recipe, 
     monkeypatch.setattr(courses.Supervised, "_loss", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         Workshop(recipe, corpus, tmp_path / "broken").train("main")
-    resumed = load_file(Workshop(recipe, corpus, tmp_path / "broken").train("main").weights)
+    resumed = load_weights(Workshop(recipe, corpus, tmp_path / "broken").train("main").weights)
     assert len(steps) == 2 * 7 + 1
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
@@ -193,6 +193,7 @@ def test_no_shipped_recipe_trains_on_a_held_out_post(shared, name):
             "written",
             "written-extra",
             "written-varied",
+            "written-long",
             "offendes-labelled",
         )
         for split in set(benchmarks.DATA_SETS[data].splits) - {"train"}

@@ -53,7 +53,7 @@ class DataUse(Strict):
 
 
 class Manifest(Strict):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     name: str
     taxonomy: Taxonomy
     normalizer: Normalizer

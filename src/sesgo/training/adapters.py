@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock
-from safetensors.torch import load_file
 
 from sesgo import bundle
 from sesgo.recipes.schema import Recipe
 from sesgo.training.export import export
 from sesgo.training.members import build
 from sesgo.training.trainer import load_learned
+from sesgo.training.weights import load_weights
 
 
 def build_from_adapters(adapters: bundle.Bundle, target: Path) -> None:
@@ -29,7 +29,7 @@ def build_from_adapters(adapters: bundle.Bundle, target: Path) -> None:
                     f"Building {recipe.name} from {member.encoder.name}, once, in {target}", file=sys.stderr
                 )
                 network = build(recipe, name)
-                load_learned(network, load_file(adapters.folder / f"{name}.safetensors"))
+                load_learned(network, load_weights(adapters.folder / f"{name}.safetensors"))
                 export(network, name, member, folder)
                 del network
             bundle.save(folder, adapters.manifest)

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from safetensors.torch import load_file, save_file
 
 from sesgo import bundle
 from sesgo.benchmarks import hurtlex
@@ -37,6 +36,7 @@ from sesgo.training.start import Start
 from sesgo.training.targets import Lessons, lessons
 from sesgo.training.tower import Tower
 from sesgo.training.trainer import Course, fit, load_learned
+from sesgo.training.weights import load_weights, save_weights
 
 _CHECKED_POSTS = 48
 _NOT_IN_TRAINING: Any = dict.fromkeys(["languages", "view", "helper"], True) | {
@@ -108,7 +108,7 @@ class Workshop:
         def course() -> Course:
             network = build(recipe, name, texts, lexicon)
             if pretrained:
-                network.load_state_dict(load_file(pretrained), strict=False)
+                network.load_state_dict(load_weights(pretrained), strict=False)
             if start:
                 start.apply(network, name)
             encoder = digest(member.encoder, texts)
@@ -122,7 +122,7 @@ class Workshop:
         def write(folder: Path) -> SavedMember:
             self._states = {}  # Exporting needs the memory.
             network = build(recipe, name, texts, lexicon)
-            load_learned(network, load_file(weights))
+            load_learned(network, load_weights(weights))
             saved = export(network, name, member, folder, self._traces)
             self._check(network, saved, folder)
             if member.encoder.lora and not member.is_assembled:
@@ -147,7 +147,7 @@ class Workshop:
 
         def write(folder: Path) -> SavedMember:
             heads = memes.build_heads(width, member, self._taxonomy)
-            load_learned(heads, load_file(weights))
+            load_learned(heads, load_weights(weights))
             return memes.export_meme(heads, width, parts, name, member, self._work, folder)
 
         return Trained(weights, [drawn], write)
@@ -166,7 +166,7 @@ class Workshop:
             exclude={"smooth", "static", "pooling", "centre"}, exclude_defaults=True
         )
         shape = digest(encoder, spec.model_dump_json(exclude_defaults=True), self._recipe.seed, texts)
-        return self._fit("pretraining", shape, course, spec.schedule, half=False), sets
+        return self._fit("pretraining", shape, course, spec.schedule), sets
 
     def _fit_member(self, name: str, taught: Lessons, course: Callable[[], Course], *more: object) -> Path:
         member = self._recipe.members[name]
@@ -174,12 +174,9 @@ class Workshop:
         posts = [(example.text, example.language) for example in taught.examples]
         tables = [table.tolist() for table in (*taught.targets.values(), *taught.weights.values())]
         shape = digest(settings, self._recipe.seed, self._recipe.text, posts, tables, *more)
-        # Adapters ship in the package, so they are kept at half the size.
-        return self._fit(name, shape, course, member.schedule, half=bool(member.encoder.lora))
+        return self._fit(name, shape, course, member.schedule)
 
-    def _fit(
-        self, name: str, shape: str, course: Callable[[], Course], schedule: Schedule, *, half: bool
-    ) -> Path:
+    def _fit(self, name: str, shape: str, course: Callable[[], Course], schedule: Schedule) -> Path:
         """`shape` stands for all that shapes the run, so a changed run never resumes from an earlier one."""
         weights = self._work / f"{name}-{shape}.safetensors"
         done = weights.exists()
@@ -188,7 +185,7 @@ class Workshop:
             checkpoint, unfinished = weights.with_suffix(".checkpoint"), weights.with_suffix(".unfinished")
             learned = fit(course(), schedule, self._recipe.seed, name, checkpoint)
             if PartialState().is_main_process:
-                save_file({key: own.half() if half else own for key, own in learned.items()}, unfinished)
+                save_weights(learned, unfinished)
                 unfinished.replace(weights)
                 checkpoint.unlink(missing_ok=True)
             PartialState().wait_for_everyone()

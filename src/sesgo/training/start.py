@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from safetensors.torch import load_file
 from torch import nn
 
 from sesgo import bundle
 from sesgo.recipes.members import Encoder
 from sesgo.runtime.loading import saved_folder
+from sesgo.training.weights import is_adapter, load_weights
 
 
 class Start:
@@ -27,9 +27,9 @@ class Start:
 
     def apply(self, network: nn.Module, name: str) -> None:
         """The heads start afresh, as the labels may be others."""
-        wanted = {key for key, _ in network.named_parameters() if ".lora_" in key}
+        wanted = {key for key, _ in network.named_parameters() if is_adapter(key)}
         for file in self._files:
-            adapters = {key: own for key, own in load_file(file).items() if ".lora_" in key}
+            adapters = {key: own for key, own in load_weights(file).items() if is_adapter(key)}
             if adapters.keys() == wanted:
                 network.load_state_dict(adapters, strict=False)
                 return
