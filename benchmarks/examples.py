@@ -14,11 +14,12 @@ from sesgo.text import Normalizer
 
 # Any text repeats itself more as it grows, so each set is measured on the same number of triples.
 TRIPLES = 40_000
+WRITTEN = [name for name in benchmarks.DATA_SETS if name.startswith("written")]
 SETS = {
-    "Written, English": ("en", "written", "written-extra", "written-varied"),
+    "Written, English": ("en", *WRITTEN),
     "EDOS": ("en", "edos"),
     "GoEmotions": ("en", "goemotions"),
-    "Written, Spanish": ("es", "written", "written-extra", "written-varied"),
+    "Written, Spanish": ("es", *WRITTEN),
     "OffendES": ("es", "offendes", "offendes-labelled"),
 }
 

@@ -24,7 +24,8 @@ TEST_INPUTS = [
 ]
 TRAINING = [
     e
-    for name in ("written", "written-extra", "written-varied")
+    for name in DATA_SETS
+    if name.startswith("written")
     for split in ("train", "dev")
     for e in load(name, None, split)
 ]

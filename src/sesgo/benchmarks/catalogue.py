@@ -46,6 +46,7 @@ DATA_SETS = {
     "written": DataSet(own_sets.written, ("train", "dev"), _WRITTEN, "Apache-2.0"),
     "written-extra": DataSet(own_sets.written_extra, ("train", "dev"), _WRITTEN, "Apache-2.0"),
     "written-varied": DataSet(own_sets.written_varied, ("train", "dev"), _WRITTEN, "Apache-2.0"),
+    "written-long": DataSet(own_sets.written_long, ("train", "dev"), _WRITTEN, "Apache-2.0"),
     # `holdout` is a slice of `train`, for choosing settings. The trainer leaves it out of training.
     "exist2021": DataSet(
         exist2021.read,

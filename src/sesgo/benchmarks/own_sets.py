@@ -28,6 +28,11 @@ def written_varied(root: Path, split: str) -> Iterator[Example]:
     return _written("written-varied", WRITTEN / "varied", split)
 
 
+def written_long(root: Path, split: str) -> Iterator[Example]:
+    """Looser groups of posts as long and rambling as real ones."""
+    return _written("written-long", WRITTEN / "long", split)
+
+
 def _written(name: str, folder: Path, split: str) -> Iterator[Example]:
     """A contrast group stays on one side of the split."""
     for path in sorted(folder.glob("*.tsv")):
