@@ -38,6 +38,14 @@ class Data(Strict):
     """How much each post counts in the loss."""
     teacher: Share = 0.0
     """The teacher's share of a labelled post's targets. Above 0, it also labels the unlabelled posts."""
+    remix: Annotated[float, Field(ge=0, le=100)] = 0.0
+    """For each post, add about this many that are made of pieces of the set's posts, for the teacher to label."""
+
+    @model_validator(mode="after")
+    def _can_label_its_remixes(self) -> Self:
+        if self.remix and not self.teacher:
+            raise ValueError("remixed posts have no labels, so `remix` needs a `teacher` share above 0")
+        return self
 
 
 class Augment(Strict):

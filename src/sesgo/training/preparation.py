@@ -12,6 +12,7 @@ from sesgo.runtime import Detector
 from sesgo.taxonomy import SEXIST, Taxonomy
 from sesgo.training import additions
 from sesgo.training.corpus import Corpus, Sets, has_gold
+from sesgo.training.remix import remixed
 from sesgo.training.scoring import ask
 from sesgo.training.targets import gold_table
 from sesgo.training.translation import translated
@@ -34,7 +35,7 @@ def prepared(member: Member, sets: Sets, taxonomy: Taxonomy, seed: int, consult:
         added = [
             e for s in member.augment for e in _added(examples, s, member, taxonomy, random, consult, work)
         ]
-        examples = examples + added
+        examples = examples + added + remixed(examples, member.data[name].remix, random)
         if member.meme and member.meme.annotator:
             tasks = member.targets
             examples = [example for example in by_annotator(examples, taxonomy) if has_gold(example, tasks)]
