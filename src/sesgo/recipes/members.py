@@ -39,7 +39,7 @@ class Data(Strict):
     teacher: Share = 0.0
     """The teacher's share of a labelled post's targets. Above 0, it also labels the unlabelled posts."""
     remix: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """For each post, add about this many that are made of pieces of the set's posts, for the teacher to label."""
+    """For each post, add up to this many made of pieces of the set's posts, for the teacher to label."""
 
     @model_validator(mode="after")
     def _can_label_its_remixes(self) -> Self:

@@ -1,4 +1,4 @@
-"""New posts made of pieces of others. They have no labels: they show a student more of how its teacher judges."""
+"""Unlabelled posts made of pieces of others, which show a student more of how its teacher judges."""
 
 from collections import defaultdict
 from collections.abc import Sequence
