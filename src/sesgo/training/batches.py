@@ -95,6 +95,6 @@ def _inputs(tower: Tower, states: States, tokens: Sequence[tuple[int, ...]]) -> 
         return pad([torch.tensor(ids) for ids in tokens], device)
     if new := [ids for ids in tokens if ids not in states]:
         with torch.no_grad():
-            lower = tower.lower(*pad([torch.tensor(ids) for ids in new], device))
-        states |= {ids: own[: len(ids)].half().cpu() for ids, own in zip(new, lower, strict=True)}
+            lower = tower.lower(*pad([torch.tensor(ids) for ids in new], device)).half().cpu()
+        states |= {ids: own[: len(ids)].clone() for ids, own in zip(new, lower, strict=True)}
     return pad([states[ids].float() for ids in tokens], device)
