@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,13 +15,13 @@ MAX_CHARACTERS = 100_000
 SCORE_DIGITS = 4
 """Scores are rounded to this many decimals before they meet a threshold."""
 
-Scores: TypeAlias = "dict[str, np.ndarray]"
+type Scores = dict[str, np.ndarray]
 """For each task, a (posts, labels) array of probabilities.
 
 A voter's own scores, where a model has voters, stand under `view/task`.
 """
 
-Panel: TypeAlias = tuple[Mapping[str, str], ...]
+type Panel = tuple[Mapping[str, str], ...]
 """The traits of some annotators: gender, age, ethnicity, study level and country."""
 
 
@@ -124,7 +124,7 @@ class Example:
     """
     hard: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each task with a clear gold, its label or labels."""
-    votes: tuple["Vote", ...] = ()
+    votes: tuple[Vote, ...] = ()
     """In a test set, these have their annotators and no labels."""
     image: Path | None = None
     noes: Mapping[str, float] = field(default_factory=dict)

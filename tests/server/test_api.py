@@ -17,7 +17,9 @@ PRIVATE = "a private remark"
 
 
 def records(texts, **options):
-    return [p.to_dict() for p in Detector(threshold=0).predict_many(texts, **options)]
+    """The library's records. Another batch may tip a score's last decimal."""
+    own = [p.to_dict() for p in Detector(threshold=0).predict_many(texts, **options)]
+    return json.loads(json.dumps(own), parse_float=lambda score: pytest.approx(float(score), abs=1.01e-4))
 
 
 def metric(server, name):

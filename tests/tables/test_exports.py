@@ -1,5 +1,5 @@
 import json
-import sys
+from compression import zstd
 
 import pytest
 from hypothesis import given
@@ -7,11 +7,6 @@ from hypothesis import strategies as st
 
 from sesgo.errors import InputError
 from sesgo.tables import Tally, read_posts
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 NOON = "2024-05-01T12:00:00Z"
 EPOCH = 1714564800

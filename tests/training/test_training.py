@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from sesgo import Detector, ModelError, benchmarks, bundle, recipes
 from sesgo.runtime.engine import HIDDEN, INPUT, Engine
-from sesgo.runtime.sessions import Session, with_float_products
+from sesgo.runtime.sessions import onnxruntime, with_float_products
 from sesgo.taxonomy import EDOS, EXIST_TWEETS
 from sesgo.training import courses, trainer
 from sesgo.training.augment import misspell
@@ -145,7 +145,8 @@ def test_an_export_that_differs_from_torch_is_refused(tiny_recipe, tmp_path, rou
     texts = ["hola", "a longer post, so that the other is padded 🥴"]
     assert check(network, engine.scores(texts), texts, ["es", "en"], EDOS) < 0.005
     graph, ids = tmp_path / "main-2.onnx", {INPUT: TOKENS.numpy()}
-    (whole,), (floats,) = (Session(own).run([HIDDEN], ids) for own in (graph, with_float_products(graph)))
+    sessions = map(onnxruntime.InferenceSession, (graph, with_float_products(graph)))
+    (whole,), (floats,) = (session.run([HIDDEN], ids) for session in sessions)
     assert floats == pytest.approx(whole, abs=0.01)
     network.readouts["2"].heads["sexist_head"][1].bias.data[0] += 1
     advice = "a lower schedule.learning_rate" if "smooth" in rounding else "--set encoder.smooth=true"

@@ -91,7 +91,7 @@ def _day(year: str, month: int | str, day: int | str) -> date | None:
         number += 2000 if number < 69 else 1900
     try:
         return date(number, int(month), int(day)) if 1900 <= number < 2100 else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

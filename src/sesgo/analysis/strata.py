@@ -36,7 +36,7 @@ def allocate(strata: np.ndarray, scores: np.ndarray, size: int) -> np.ndarray:
     spreads = sizes * np.sqrt(rates * (1 - rates))
     # Each next label goes where it takes most off the variance. A stratum's first label comes before all.
     owners = np.repeat(np.arange(STRATA), np.minimum(sizes, size))
-    held = np.concatenate([np.arange(min(count, size)) for count in sizes])
+    held = np.concatenate([np.arange(count) for count in np.minimum(sizes, size)])
     costs = np.sqrt(held * (held + 1.0)) / spreads[owners]
     return np.bincount(owners[np.argsort(costs, kind="stable")[:size]], minlength=STRATA)
 

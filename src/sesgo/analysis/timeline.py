@@ -74,13 +74,14 @@ class Timeline:
         """Every period from the first post to the last, then the undated. A week is named for its Monday."""
         step = 7 if unit == "week" else 1
         kind = {"hour": "h", "day": "D", "week": "D", "month": "M", "year": "Y"}[unit]
-        starts = self.hours[self.dated].astype(f"datetime64[{kind}]")
-        starts -= (starts.astype(int) + 3) % step  # 1970 began on a Thursday.
-        names = np.datetime_as_string(np.arange(starts.min(), starts.max() + 1, step)).tolist()
+        starts = self.hours[self.dated].astype(f"datetime64[{kind}]").astype(int)
+        starts -= (starts + 3) % step  # 1970 began on a Thursday.
+        every = np.arange(starts.min(), starts.max() + 1, step)
+        names = np.datetime_as_string(every.astype(f"datetime64[{kind}]")).tolist()
         if unit == "hour":
             names = [f"{name.replace('T', ' ')}:00" for name in names]
         codes = np.full(len(self.hours), len(names), dtype=np.int32)
-        codes[self.dated] = (starts - starts.min()).astype(int) // step
+        codes[self.dated] = (starts - starts.min()) // step
         return Groups([*names, BLANK], codes, ordered=True)
 
 

@@ -57,7 +57,7 @@ class Medium:
             if split != "holdout" or id.endswith(self.holdout):
                 try:
                     yield self._example(id, item, published.get(id, Gold()), path.parent)
-                except (KeyError, TypeError, ValueError, IndexError, AttributeError):
+                except KeyError, TypeError, ValueError, IndexError, AttributeError:
                     raise InputError(
                         f"{path}: item {id[:20]} lacks a field or has an unknown label. "
                         "Use the file as the organisers published it."

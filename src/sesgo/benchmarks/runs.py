@@ -31,7 +31,7 @@ class Run:
     repeated: list[str] = field(default_factory=list)
     """Ids that came again. The first value is kept."""
 
-    def add(self, pairs: Iterable[tuple[str, Value]]) -> "Run":
+    def add(self, pairs: Iterable[tuple[str, Value]]) -> Run:
         for id, value in pairs:
             if id in self.values:
                 self.repeated.append(id)
@@ -65,7 +65,7 @@ def read_run(path: Path, *, answered_by: Run | None = None) -> Run:
             return Run(path, "EXIST 2021").add(_exist2021_data(path, answered_by))
         if head.lstrip('"').startswith("EXIST2021"):
             return Run(path, "EXIST 2021").add(_exist2021_run(path, content))
-    except (UnicodeError, csv.Error):
+    except UnicodeError, csv.Error:
         raise InputError(f"{path} is damaged or is not UTF-8. Write it again as UTF-8.") from None
     return Run(path, "EDOS").add(_edos(path, answered_by))
 
@@ -75,7 +75,7 @@ def _read_json(path: Path, content: bytes) -> Run:
         records = json.loads(content)
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not valid JSON at line {error.lineno}: {error.msg}.") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         records = None
     if not isinstance(records, list):
         raise InputError(

@@ -43,7 +43,7 @@ def load(folder: Path) -> Bundle:
         ]
     except FileNotFoundError as error:
         raise ModelError(f"{folder} is not a whole model: {Path(error.filename).name} is missing.") from None
-    except (ValidationError, ValueError, LookupError, TypeError):
+    except ValidationError, ValueError, LookupError, TypeError:
         raise ModelError(f"{folder / MANIFEST} is damaged. Restore it, or remake the model.") from None
     if checksum != _table_checksum(table):
         altered.append(MANIFEST)
@@ -76,7 +76,7 @@ def check_replaceable(target: Path) -> None:
         return
     try:
         own = {MANIFEST, CARD, *json.loads((target / MANIFEST).read_bytes())["checksums"]}
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         own = set()
     if not own or any(path.name not in own for path in target.iterdir()):
         raise ModelError(f"{target} holds files that are not part of a model. Choose another folder.")

@@ -44,7 +44,7 @@ def check(
         typer.echo(json.dumps(prediction.to_dict()) if as_json else _describe(prediction))
 
 
-def _describe(prediction: "Prediction") -> str:
+def _describe(prediction: Prediction) -> str:
     text = prediction.text.translate(_CONTROLS)
     if prediction.score is None:
         return f"{'not judged':<17}{text[:200]}\n{'':<17}status: {prediction.status}"

@@ -80,7 +80,7 @@ def recipes() -> None:
         print(f"{name:<{width}}  {load(name).description}")
 
 
-def _describe(outcome: "Outcome") -> str:
+def _describe(outcome: Outcome) -> str:
     lines = [
         f"Held-out macro-F1, {outcome.posts:,} posts: {outcome.before:.3f} before, {outcome.after:.3f} after",
         "" if outcome.helped else "Adapting did not help, so the original weights decide what is sexist.",

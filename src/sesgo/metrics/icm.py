@@ -8,12 +8,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 PARENT = "YES"
 
 Weights = Mapping[str, float]
-_Value = TypeVar("_Value")
 
 
 class Contrast(NamedTuple):
@@ -47,7 +46,7 @@ def class_statistics(gold: Sequence[Weights], children: Collection[str]) -> dict
     family = _family(children)
     columns = {label: [item.get(label, 0) for item in gold] for label in family.union(*gold)}
     if family:
-        columns[PARENT] = list(map(max, *(columns[label] for label in family)))
+        columns[PARENT] = list(map(max, *(columns[label] for label in family), strict=True))
     statistics = {}
     for label, column in columns.items():
         mean = math.fsum(column) / len(column) if len(set(column)) > 1 else column[0]
@@ -75,7 +74,7 @@ def icm_soft(gold: Sequence[Weights], run: Sequence[Weights], children: Collecti
         return -math.log2(tail) if tail else unseen
 
     def content(weights: Weights) -> float:
-        total = sum(map(information, weights, weights.values()))
+        total = sum(map(information, weights, weights.values(), strict=True))
         for weight in sorted([weights[label] for label in family if label in weights])[:-1]:
             total -= information(PARENT, weight)
         return total
@@ -90,11 +89,13 @@ def _family(children: Collection[str]) -> frozenset[str]:
     return frozenset([PARENT, *children] if children else [])
 
 
-def _contrast(
-    gold: Sequence[_Value],
-    run: Sequence[_Value],
-    content: Callable[[_Value], float],
-    union: Callable[[_Value, _Value], _Value],
+def _contrast[Value](
+    gold: Sequence[Value],
+    run: Sequence[Value],
+    content: Callable[[Value], float],
+    union: Callable[[Value, Value], Value],
 ) -> Contrast:
-    best, said, both = (math.fsum(map(content, items)) for items in (gold, run, map(union, gold, run)))
+    best, said, both = (
+        math.fsum(map(content, items)) for items in (gold, run, map(union, gold, run, strict=True))
+    )
     return Contrast((2 * said + 2 * best - 3 * both) / len(gold), best / len(gold))

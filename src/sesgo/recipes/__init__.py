@@ -44,7 +44,7 @@ def load(recipe: str, settings: Iterable[str] = (), **options: object) -> Recipe
         problems = {(e["loc"][-1:], e["msg"]): e["loc"] for e in reversed(error.errors())}
         found = (f"{'.'.join(map(str, at))}: {fault}".lstrip(": ") for (_, fault), at in problems.items())
         raise RecipeError(f"Recipe {recipe} is not valid. {'; '.join(found)}.") from None
-    except (AttributeError, TypeError, LookupError):
+    except AttributeError, TypeError, LookupError:
         raise RecipeError(
             f"Recipe {recipe} is not valid. `members` and each axis of `grid` must hold a table for each "
             "name, and `each_label` must name a task."

@@ -3,14 +3,13 @@
 import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
 
 # ONNX Runtime reports usage over the network unless this is set when it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-Session: TypeAlias = onnxruntime.InferenceSession
+type Session = onnxruntime.InferenceSession
 
 _CPU = "CPUExecutionProvider"
 GPU = "CUDAExecutionProvider"
@@ -22,11 +21,15 @@ def open_session(path: Path) -> Session:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
     if GPU in onnxruntime.get_available_providers() and find_spec("onnx"):
-        session = Session(with_float_products(path), options, list(dict.fromkeys([GPU, _CPU])))
+        session = onnxruntime.InferenceSession(
+            with_float_products(path), options, list(dict.fromkeys([GPU, _CPU]))
+        )
         if GPU in session.get_providers():  # It is left out when no device answers.
             return session
     # On a CPU, these fused kernels are slower than the operators that they replace.
-    return Session(path, options, [_CPU], disabled_optimizers=["SkipLayerNormFusion", "BiasGeluFusion"])
+    return onnxruntime.InferenceSession(
+        path, options, [_CPU], disabled_optimizers=["SkipLayerNormFusion", "BiasGeluFusion"]
+    )
 
 
 def with_float_products(path: Path) -> bytes:

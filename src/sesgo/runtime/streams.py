@@ -4,10 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Chunks start small, so that a short list uses every core and the first results come soon.
 # They grow because a large chunk holds more texts of the same length, which run as one batch.
@@ -23,7 +19,7 @@ def cores() -> int:
     return cpu_count()
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     work: Callable[[list[Item]], list[Result]],
     items: Iterable[Item],
     *,
@@ -53,7 +49,7 @@ def map_chunks(
         raise failure[0]
 
 
-def chunks(
+def chunks[Item](
     items: Iterable[Item], size: Callable[[Item], int], threads: int, failure: list[Exception]
 ) -> Iterator[list[Item]]:
     """Lists of items, for so many threads. If `items` raises, they end, and `failure` gets the error."""

@@ -59,7 +59,7 @@ class Scan:
                     raise
                 self.summary.failures.append(f"Images not read: {len(images):,}, from {images[0]}. {error}")
 
-    def run(self, detector: "Detector") -> None:
+    def run(self, detector: Detector) -> None:
         """Judge every post. An input that cannot be read to its end is noted in `summary.failures`."""
         bar = sys.stderr.isatty() and (self._output is not None or not sys.stdout.isatty())
         with show_progress(self._measure, bar=bar) as tick:
@@ -74,9 +74,7 @@ class Scan:
             self._judge(detector, self._read(), lambda own: sys.stdout.buffer.write(json_line(own)), count)
             sys.stdout.buffer.flush()
 
-    def _run_to_file(
-        self, detector: "Detector", output: Path, count: Callable[[dict[str, Any]], None]
-    ) -> None:
+    def _run_to_file(self, detector: Detector, output: Path, count: Callable[[dict[str, Any]], None]) -> None:
         from sesgo.scanning.journal import Journal
 
         with Journal(output, f"{detector.fingerprint} {self._explain}") as journal:
@@ -92,7 +90,7 @@ class Scan:
                 ) from error
 
     def _judge(
-        self, detector: "Detector", posts: Iterable[Post], *takers: Callable[[dict[str, Any]], object]
+        self, detector: Detector, posts: Iterable[Post], *takers: Callable[[dict[str, Any]], object]
     ) -> None:
         predictions: Any = self._predict(detector, posts)
         with closing(predictions):  # An interrupted scan stops its threads or its cluster at once.
@@ -100,7 +98,7 @@ class Scan:
                 for take in takers:
                     take(record)
 
-    def _predict(self, detector: "Detector", posts: Iterable[Post]) -> Iterator[Prediction]:
+    def _predict(self, detector: Detector, posts: Iterable[Post]) -> Iterator[Prediction]:
         """The one place where posts become predictions: one for each, in order."""
         if self._ray:
             from sesgo.scanning.cluster import predict_on_ray

@@ -80,5 +80,5 @@ def parse_texts(body: bytes) -> Texts:
         if first["type"] == "extra_forbidden" or not first["loc"]:
             raise HTTPException(422, f"The body has another shape or an unknown field. {_EXPECTED}") from None
         raise HTTPException(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}. {_EXPECTED}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise HTTPException(400, f"The body is not JSON. {_EXPECTED}") from None

@@ -61,7 +61,7 @@ class _Walker:
             elif text := line.lstrip("\ufeff").strip():
                 try:
                     value = _decoder.decode(text.removesuffix(","))
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     if text.startswith("{") and not text.endswith("}") and line[-1] not in "\r\n":
                         raise incomplete(self._source.name) from None
                     yield _INVALID._replace(raw=text)
@@ -209,7 +209,7 @@ class _Walker:
                 ran_out = error.msg.startswith("Unterminated string") or error.pos > size - 16
                 if is_last or not ran_out:
                     return _INVALID
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return _INVALID
             else:
                 if is_last or end < size - 16:  # A number at the window's edge may have more digits.

@@ -101,7 +101,7 @@ def _to_utc(stamp: str | None) -> str | None:
         else:
             time = datetime.fromisoformat(stamp)
         time = time.astimezone(UTC) if time.tzinfo else time
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return None
     return time.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 

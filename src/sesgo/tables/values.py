@@ -39,7 +39,7 @@ def to_json(value: Any) -> str:
     """Strict JSON on one line."""
     try:
         return _encode(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return _encode(plain(value))
 
 

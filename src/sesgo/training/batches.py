@@ -68,7 +68,7 @@ class Feed:
         ]
         lexicon = self._network.lexicon
         words = lexicon.vectors(texts, languages) if lexicon else [None] * len(texts)
-        return list(map(Encoded, zip(*tokens, strict=True), words))
+        return list(map(Encoded, zip(*tokens, strict=True), words, strict=True))
 
     def __call__(self, posts: Sequence[Encoded]) -> tuple[Any, ...]:
         """The arguments of `Network.forward`."""

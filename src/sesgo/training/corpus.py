@@ -146,7 +146,7 @@ def _suspicion(sets: Mapping[str, Sequence[Example]], wanted: Sequence[str]) -> 
     if len({is_sexist(example) for example in labelled}) < 2:
         return {}
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, strip_accents="unicode")
-    model = LogisticRegression(C=3, solver="liblinear", random_state=0)
+    model = LogisticRegression(alpha=1 / 3, max_iter=1000)
     model.fit(words.fit_transform([e.text for e in labelled]), [is_sexist(e) for e in labelled])
     return {
         name: model.predict_proba(words.transform([example.text for example in sets[name]]))[:, 1] ** 1.5

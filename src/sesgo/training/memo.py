@@ -4,9 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 
 def digest(*values: object, length: int = 16) -> str:
@@ -14,7 +12,7 @@ def digest(*values: object, length: int = 16) -> str:
     return hashlib.sha256(" ".join(map(str, values)).encode(errors="replace")).hexdigest()[:length]
 
 
-def remembered(
+def remembered[Item](
     path: Path,
     keys: Sequence[str],
     items: Sequence[Item],

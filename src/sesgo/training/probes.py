@@ -107,7 +107,7 @@ def _fit(x: np.ndarray, gold: np.ndarray, task: Task, strength: float) -> Probe:
         # the probe stays close to the model's opinion.
         centre, scale = x.mean(axis=0), (x.std(axis=0) + 1e-6) * np.sqrt(x.shape[1])
         scale[-2:] = 1
-        model = LogisticRegression(C=strength, max_iter=1000).fit((x - centre) / scale, gold)
+        model = LogisticRegression(alpha=1 / strength, max_iter=1000).fit((x - centre) / scale, gold)
         columns = seen[-len(model.coef_) :]  # Two classes get one row of weights, for the second.
         weights[:, columns] = (model.coef_ / scale).T
         bias[columns] = model.intercept_ - (model.coef_ / scale) @ centre

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -15,13 +14,11 @@ from sesgo.runtime.scorer import Scorer
 from sesgo.runtime.streams import cores, map_chunks
 from sesgo.training.memo import digest, remembered
 
-Result = TypeVar("Result")
-
 _PICTURE = 10_000
 """The work of one picture, in characters."""
 
 
-def each_example(
+def each_example[Result](
     work: Callable[[list[Example]], list[Result]], examples: Sequence[Example], title: str
 ) -> Iterator[Result]:
     """Apply `work` to chunks of examples on every core, with a progress bar."""

@@ -56,7 +56,7 @@ class Tower(nn.Module):
             for layer in self.layers[self.frozen :]:
                 inject_adapter_in_model(config, layer)
 
-    def train(self, mode: bool = True) -> "Tower":
+    def train(self, mode: bool = True) -> Tower:
         super().train(mode)
         if self.frozen:
             self.embeddings.eval()

@@ -41,7 +41,7 @@ def load_word_vectors(path: Path, size: int | None) -> tuple[SimpleNamespace, To
         raise ModelError(
             f"Cannot read the word vectors {path}: {error.strerror}. Add --set encoder.name=FILE.vec."
         ) from None
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise ModelError(
             f"{path} is not a file of word vectors. Each line must hold a word and its numbers, with spaces."
         ) from None
