@@ -172,13 +172,16 @@ def test_a_teacher_is_blended_with_the_gold_and_asked_once(tiny_recipe, detector
     assert targets(0.25) == pytest.approx(0.75 * gold + 0.25 * taught)
 
 
-def test_an_epoch_takes_every_sexist_post_and_a_fresh_share_of_the_others(tiny_recipe, tmp_path):
-    member = recipes.load(tiny_recipe, ["data.written.per_epoch=0.5"]).members["main"]
+@pytest.mark.parametrize(("settings", "share"), [([], 1), (["data.written.sexist_per_epoch=0.25"], 0.25)])
+def test_an_epoch_takes_a_fresh_share_of_each_kind_of_post(tiny_recipe, tmp_path, settings, share):
+    member = recipes.load(tiny_recipe, ["data.written.per_epoch=0.5", *settings]).members["main"]
     examples = benchmarks.load("written", tmp_path, "train")[:100]
     sexist = {row for row, example in enumerate(examples) if example.hard["sexist"] == ("yes",)}
     taught = lessons(member, {"written": examples}, EDOS, None, tmp_path)
     first, second = (set(taught.epoch(Random(seed))) for seed in (0, 1))
-    assert sexist < first != second
+    assert first - sexist != second - sexist
+    assert (first & sexist == second & sexist) is (share == 1)
+    assert len(first & sexist) == pytest.approx(len(sexist) * share, abs=0.9)
     assert len(first - sexist) == pytest.approx((100 - len(sexist)) / 2, abs=0.5)
 
 

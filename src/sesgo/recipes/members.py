@@ -33,7 +33,9 @@ class Data(Strict):
     draw: Literal["random", "hard"] = "random"
     """`hard` takes the sexist posts, and favours others that a linear model finds suspicious."""
     per_epoch: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Each epoch takes the sexist posts, and a fresh draw of this share of the others."""
+    """Each epoch takes a fresh draw of this share of the posts that are not sexist."""
+    sexist_per_epoch: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The same for the sexist posts."""
     weight: PositiveFloat = 1.0
     """How much each post counts in the loss."""
     teacher: Share = 0.0

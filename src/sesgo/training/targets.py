@@ -50,7 +50,8 @@ def lessons(member: Member, sets: Sets, taxonomy: Taxonomy, teacher: Detector | 
             part[task] = targets, weights * data.weight
         parts.append(part)
         sexist = np.maximum(gold[:, 1], taught[SEXIST.name][:, 1] if taught else 0) >= 0.5
-        for rows, taken in ((np.flatnonzero(sexist), 1), (np.flatnonzero(~sexist), data.per_epoch)):
+        for kind, taken in ((sexist, data.sexist_per_epoch), (~sexist, data.per_epoch)):
+            rows = np.flatnonzero(kind)
             pools.append(((start + rows).tolist(), math.ceil(len(rows) * taken)))
         start += len(examples)
     return Lessons(
